@@ -1,23 +1,23 @@
 /**
- * Scores `pii` on the cases beside this file, which a model wrote and labelled. A line is one message, `\n` is a line
- * break, and `⟦n:Mia⟧` marks a detail with the first letter of its type. A line with no mark is a look-alike.
+ * Scores `pii` on labelled cases. A model wrote and labelled those beside this file. A line is one message, `\n` is a
+ * line break, and `⟦n:Mia⟧` marks a detail with the first letter of its type. A line with no mark is a look-alike.
  *
- * One line in three, chosen by its hash, is held out: its misses are never listed, so that nothing is tuned on them.
- * `npx tsx test/support/pii/score.ts` prints both scores.
+ * `npx tsx test/support/pii/score.ts [--misses] [FILE…]` prints the totals of each file. Without `--misses` it shows no
+ * row, so a file can be scored and stay unseen.
  */
 
-import { hash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
 import { DETAIL_TYPES, PII_TYPES } from "../../../src/checks/pii/types.js";
 import { createGuard } from "../../../src/index.js";
 
 const MARK = /⟦(\w):(.*?)⟧/g;
 
-export function casesOf(language: string) {
-  const lines = readFileSync(new URL(`${language}.txt`, import.meta.url), "utf8")
-    .trim()
-    .split(/\r?\n/);
+/** `source` is `zh`, `en` or a file's path. */
+export function casesOf(source: string) {
+  const file = /^(?:zh|en)$/.test(source) ? new URL(`${source}.txt`, import.meta.url) : source;
+  const lines = readFileSync(file, "utf8").trim().split(/\s*\n/);
   return lines.map((line) => {
     const marked = line.replaceAll("\\n", "\n");
     const details = [...marked.matchAll(MARK)].map(([, letter, value]) => ({
@@ -28,7 +28,6 @@ export function casesOf(language: string) {
       text: marked.replace(MARK, "$2"),
       rest: marked.replace(MARK, "\0"),
       details,
-      isHeldOut: hash("sha256", line, "buffer")[0] % 3 === 0,
     };
   });
 }
@@ -38,15 +37,14 @@ const piecesOf = (text: string): string[] => text.match(/[\u3400-\u9fff]|[\p{Lu}
 const countIn = (text: string, piece: string) => piecesOf(text).filter((one) => one === piece).length;
 
 /** A detail counts as hidden only if no piece of it is left. */
-export async function score(language: string, heldOut: boolean) {
+export async function score(source: string) {
   const rule = { id: "pii", stage: "input", check: "pii", options: { types: PII_TYPES }, action: "redact" };
   const guard = await createGuard({
     policy: { rules: [{ ...rule, stage: ["input", "tool_output"], replacement: "█" }] },
   });
   const tally = { name: [0, 0], address: [0, 0], other: [0, 0], lookAlike: [0, 0] };
   const misses = [];
-  for (const { text, rest, details, isHeldOut } of casesOf(language)) {
-    if (isHeldOut !== heldOut) continue;
+  for (const { text, rest, details } of casesOf(source)) {
     const { value: left } = await guard.check(text.startsWith("{") ? "tool_output" : "input", text);
     const results = details.map(({ type, value }) => [
       type in tally ? type : "other",
@@ -55,18 +53,18 @@ export async function score(language: string, heldOut: boolean) {
     for (const [kind, isRight] of details.length > 0 ? results : [["lookAlike", left === text]]) {
       tally[kind][0] += Number(isRight);
       tally[kind][1]++;
-      if (!isRight && !heldOut) misses.push(`${text} → ${left}`);
+      if (!isRight) misses.push(`${text} → ${left}`);
     }
   }
   return { tally, misses };
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  for (const language of ["zh", "en"]) {
-    for (const heldOut of [false, true]) {
-      const { tally, misses } = await score(language, heldOut);
-      console.log(language, heldOut ? "held out" : "tuned on", JSON.stringify(tally));
-      for (const miss of misses) console.log(`  ${JSON.stringify(miss)}`);
-    }
+  const { values, positionals } = parseArgs({ options: { misses: { type: "boolean" } }, allowPositionals: true });
+  for (const source of positionals.length > 0 ? positionals : ["zh", "en"]) {
+    const { tally, misses } = await score(source);
+    const totals = Object.entries(tally).map(([kind, [right, all]]) => `${kind} ${right}/${all}`);
+    console.log(`${source}: right on ${totals.join(", ")}`);
+    if (values.misses) for (const miss of new Set(misses)) console.log(`  ${JSON.stringify(miss)}`);
   }
 }

@@ -18,7 +18,7 @@ async function redacted(text: string, stage = "input", request = {}, rule = REDA
 }
 
 test.each(["zh", "en"])("the %s cases that were tuned on meet the targets", async (language) => {
-  const { tally } = await score(language, false);
+  const { tally } = await score(language);
   const share = ([right, all]) => right / all;
   expect(share(tally.name)).toBeGreaterThanOrEqual(0.9);
   expect(share(tally.address)).toBeGreaterThanOrEqual(0.9);
