@@ -3,6 +3,7 @@
 import { plainKey } from "../../checks/code-arguments.js";
 import { onlyDownloads } from "../../checks/tool-calls/downloads.js";
 import type { Destination } from "../../checks/tool-calls/index.js";
+import { LayeredMap } from "../../layered-map.js";
 import { firstIndexWhere } from "../../text/binary-search.js";
 import { detach } from "../../text/detach.js";
 import { firstEndingAfter, type Span } from "../../text/value/source-offsets.js";
@@ -172,11 +173,18 @@ export type SavedLinks = Record<"links" | "hosts", [string, boolean][]>;
 
 /** Who first wrote each link of a conversation: the model, or a tool, the user or the application. */
 export class LinkSources {
-  readonly #sources = new Map<string, { byModel: boolean; position: number }>();
+  #sources = new LayeredMap<string, { byModel: boolean; position: number }>();
   /** For each host name, in lower case, whether the model was the first to write it. */
-  readonly #hosts = new Map<string, boolean>();
+  #hosts = new LayeredMap<string, boolean>();
   /** Built on demand, since checking one call may look up thousands of links. */
   #index: { sorted: string[]; begunByModel: Map<string, boolean> } | undefined;
+
+  copy(): LinkSources {
+    const copy = new LinkSources();
+    copy.#sources = this.#sources.copy();
+    copy.#hosts = this.#hosts.copy();
+    return copy;
+  }
 
   note(text: string, byModel: boolean): void {
     // Every link and host has one of these, and most texts of a large structure have neither.
@@ -223,7 +231,7 @@ export class LinkSources {
    */
   wasBegunByModel(beginning: string): boolean {
     if (!HAS_WHOLE_HOST.test(beginning)) return false;
-    this.#index ??= { sorted: [...this.#sources.keys()].sort(), begunByModel: new Map() };
+    this.#index ??= { sorted: Array.from(this.#sources, ([link]) => link).sort(), begunByModel: new Map() };
     const { sorted, begunByModel } = this.#index;
     if (!begunByModel.has(beginning)) {
       let first = { byModel: false, position: Number.POSITIVE_INFINITY };

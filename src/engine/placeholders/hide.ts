@@ -54,7 +54,7 @@ function writerFor(parsed: ParsedValue, table: PlaceholderTable): StandInWriter 
         return table.pseudonymizePart(text, name.part.role, winner.rule, origin).placeholder;
       }
       const entry = table.pseudonymize(text, winner.match.type, winner.rule, origin, isKnown);
-      entry.isSecret ||= found.some(({ match }) => match.type === "secret");
+      if (found.some(({ match }) => match.type === "secret")) table.markSecret(entry);
       for (const alias of table.spellings.note(entry, node, { start, end })) table.addAlias(alias, entry);
       if (parsed.stage === "tool_output" && text === node.text) table.spellings.noteType(entry, node);
       return entry.placeholder;

@@ -4,6 +4,7 @@
  */
 
 import type { NamePart } from "../../checks/define.js";
+import { LayeredMap } from "../../layered-map.js";
 import { LiteralSearch } from "../../text/search/literal-search.js";
 import type { Span } from "../../text/value/source-offsets.js";
 
@@ -36,24 +37,24 @@ export interface FoundName<Source> extends Span {
 type Known<Source> = Omit<FoundName<Source>, keyof Span>;
 
 export class KnownNames<Source> {
-  #chinese = new Map<string, Known<Source>>();
+  #chinese = new LayeredMap<string, Known<Source>>();
   #chineseSearch = new LiteralSearch();
   /** A record gives a family name and a given name apart, and a later text may join them. */
   #lastChinesePart: { text: string; part: NamePart } | undefined;
   /** Parts in other scripts, in lower case, and the ways in which they were written. */
-  #parts = new Map<string, Known<Source>>();
-  #written = new Set<string>();
+  #parts = new LayeredMap<string, Known<Source>>();
+  #written = new LayeredMap<string, true>();
   /** For the first word of a part, the lengths of the parts that begin with it, longest first. */
-  #lengths = new Map<string, number[]>();
+  #lengths = new LayeredMap<string, readonly number[]>();
 
   copy(): KnownNames<Source> {
     const copy = new KnownNames<Source>();
-    copy.#chinese = new Map(this.#chinese);
+    copy.#chinese = this.#chinese.copy();
     copy.#chineseSearch = this.#chineseSearch.copy();
     copy.#lastChinesePart = this.#lastChinesePart;
-    copy.#parts = new Map(this.#parts);
-    copy.#written = new Set(this.#written);
-    copy.#lengths = new Map(this.#lengths);
+    copy.#parts = this.#parts.copy();
+    copy.#written = this.#written.copy();
+    copy.#lengths = this.#lengths.copy();
     return copy;
   }
 
@@ -115,7 +116,7 @@ export class KnownNames<Source> {
     const lowerCase = text.toLowerCase();
     const firstWord = FIRST_WORD.exec(lowerCase)?.[0];
     if (!firstWord) return;
-    this.#written.add(text);
+    this.#written.set(text, true);
     if (this.#parts.get(lowerCase)?.doubtful === false) return;
     this.#parts.set(lowerCase, { parts: [placed(part, 0, text)], source, doubtful });
     const lengths = new Set(this.#lengths.get(firstWord)).add(text.length);

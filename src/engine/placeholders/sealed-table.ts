@@ -45,7 +45,7 @@ export function sealTable(table: PlaceholderTable, secret: string, client: Clien
   const saved: SavedTable = {
     entries: [...entries.values()],
     removals,
-    names: [...table.names()],
+    names: table.names(),
     commonWords: [...table.commonWords],
     ...table.links.save(),
     ...table.standIns.save(),
@@ -72,7 +72,7 @@ export function unsealTable(
         type === "name" && doubtful
           ? table.pseudonymizePart(value, label, rule, origin)
           : table.pseudonymize(value, type, rule, origin, doubtful);
-      entry.isSecret ||= isSecret;
+      if (isSecret) table.markSecret(entry);
       table.spellings.load(entry, spellings);
       for (const alias of aliases) table.addAlias(alias, entry);
     }

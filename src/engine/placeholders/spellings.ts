@@ -4,6 +4,7 @@
  * remembered with the text before it, and a placeholder gets the spelling whose surroundings it has.
  */
 
+import { LayeredMap } from "../../layered-map.js";
 import { decodeString, encodeString, holderOf, quoteOf, type Span, toSource } from "../../text/value/source-offsets.js";
 import { keyOf, type Node } from "../../text/value/tree.js";
 
@@ -35,8 +36,8 @@ interface Field {
 }
 
 export interface SavedSpellings {
-  texts: Spelling[] | undefined;
-  fields: Field[] | undefined;
+  texts: readonly Spelling[] | undefined;
+  fields: readonly Field[] | undefined;
 }
 
 /** Where a span of a node's text stands in the text of another node. */
@@ -61,14 +62,14 @@ export function placesOf(node: Node, { start, end }: Span, top?: Node): Place[] 
 }
 
 export class Spellings {
-  readonly #texts = new Map<string, Spelling[]>();
+  #texts = new LayeredMap<string, readonly Spelling[]>();
   /** Oldest first. */
-  #fields = new Map<string, Field[]>();
+  #fields = new LayeredMap<string, readonly Field[]>();
 
   copy(): Spellings {
     const copy = new Spellings();
-    for (const [id, texts] of this.#texts) copy.#texts.set(id, [...texts]);
-    copy.#fields = new Map(this.#fields);
+    copy.#texts = this.#texts.copy();
+    copy.#fields = this.#fields.copy();
     return copy;
   }
 
@@ -89,7 +90,7 @@ export class Spellings {
     // One birthday has one entry, however it is written.
     if (PLAIN.test(value) && outermost.end - outermost.start === value.length && entry.type !== "birthday") return [];
 
-    const known = this.#texts.get(entry.id) ?? [];
+    const known = [...(this.#texts.get(entry.id) ?? [])];
     this.#texts.set(entry.id, known);
     const found = places.map(({ node: { text }, start, end, quotes }) => ({
       text: text.slice(start, end),
@@ -113,7 +114,8 @@ export class Spellings {
     if (!NUMBER.test(field.text)) return;
     const before = field.source?.slice(Math.max(0, field.start - CONTEXT_LENGTH), field.start) ?? "";
     const noted = { key: keyOf(field), isNumber: field.kind === "number", before };
-    this.#fields.set(entry.id, (this.#fields.get(entry.id) ?? []).slice(1 - MAX_SPELLINGS).concat(noted));
+    const earlier = this.#fields.get(entry.id);
+    this.#fields.set(entry.id, earlier ? [...earlier.slice(1 - MAX_SPELLINGS), noted] : [noted]);
   }
 
   /**
@@ -170,49 +172,4 @@ function fitsInside(text: string, quote: string | undefined): boolean {
   if (quote === undefined) return true;
   const unescaped = text.replace(quote === '"' ? /\\["\\/bfnrtux]/g : /\\./g, "");
   return !unescaped.includes(quote) && !/[\\\n\r]/.test(unescaped);
-}
-
-/** A user writes `139 1234 5678`, and the application puts `13912345678` in its system message. They are one value. */
-
-const SPACED_NUMBER = String.raw`(?<![\w+])\+?\(?\d{1,19}(?:[ ().-]{1,2}\d{2,11}){0,4}`;
-const EMAIL = String.raw`(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)[\w.-]{1,253}\w`;
-const CANDIDATE = new RegExp(`${EMAIL}|${SPACED_NUMBER}`, "g");
-const IS_CANDIDATE = new RegExp(`^(?:${EMAIL}|${SPACED_NUMBER})$`);
-/** A Chinese mobile number loses its first digit too, since it cannot be told from an American one with its code. */
-const COUNTRY_CODE = /^(?:86)?1(?=\d{10}$)/;
-const MIN_DIGITS = 9;
-/** Much quicker than `CANDIDATE`, and most texts fail it. */
-const MAY_HOLD_CANDIDATE = new RegExp(String.raw`@|%40|\d(?:[ ().-]{0,2}\d){${MIN_DIGITS - 1}}`);
-
-export class Respellings {
-  #byPlainForm = new Map<string, string>();
-
-  copy(): Respellings {
-    const copy = new Respellings();
-    copy.#byPlainForm = new Map(this.#byPlainForm);
-    return copy;
-  }
-
-  add(value: string): void {
-    const form = IS_CANDIDATE.test(value) && plainFormOf(value);
-    if (form) this.#byPlainForm.set(form, value);
-  }
-
-  /** Where a text has one of the values, with any spacing, country code or letter case. */
-  find(text: string): (Span & { value: string })[] {
-    const found: (Span & { value: string })[] = [];
-    if (!MAY_HOLD_CANDIDATE.test(text)) return found;
-    for (const { 0: written, index } of text.matchAll(CANDIDATE)) {
-      const form = plainFormOf(written);
-      const value = form && this.#byPlainForm.get(form);
-      if (value) found.push({ start: index, end: index + written.length, value });
-    }
-    return found;
-  }
-}
-
-function plainFormOf(written: string): string | undefined {
-  if (/@|%40/.test(written)) return written.replace("%40", "@").toLowerCase();
-  const digits = written.replace(/\D/g, "").replace(COUNTRY_CODE, "");
-  return digits.length >= MIN_DIGITS ? digits : undefined;
 }

@@ -1,4 +1,5 @@
 import type { NamePart } from "../../checks/define.js";
+import { LayeredMap } from "../../layered-map.js";
 import type { Rule } from "../../policy/rule.js";
 import { isoDateOf } from "../../text/dates.js";
 import { LiteralSearch, splitsWord } from "../../text/search/literal-search.js";
@@ -6,7 +7,8 @@ import type { Span } from "../../text/value/source-offsets.js";
 import { LinkSources } from "./automatic.js";
 import { type Candidate, candidatesIn, hasValidChecksum, idFor, labelFor } from "./format.js";
 import { KnownNames } from "./names.js";
-import { Respellings, Spellings } from "./spellings.js";
+import { Respellings } from "./respellings.js";
+import { Spellings } from "./spellings.js";
 import { WrittenStandIns } from "./stand-ins.js";
 
 /** A value shorter than this, such as "87", is not searched for, because the same text often means something else. */
@@ -21,19 +23,19 @@ const CONTEXT_LENGTH = 64;
 /** Who put a value into the conversation. */
 export type Origin = "user" | "assistant" | "other";
 
-/** A value that has a placeholder. */
+/** A value that has a placeholder. Copies of a table share their entries, so a change makes a new one. */
 export interface Entry {
-  id: string;
-  placeholder: string;
-  label: string;
-  value: string;
-  type: string | undefined;
+  readonly id: string;
+  readonly placeholder: string;
+  readonly label: string;
+  readonly value: string;
+  readonly type: string | undefined;
   /** Also true if a secret is only a part of the value. */
-  isSecret: boolean;
+  readonly isSecret: boolean;
   /** Who supplied it, if not only the model. The user outranks the others. */
-  origin: Origin;
+  readonly origin: Origin;
   /** The rules that hid it, which say the tools that may have it back. They may be of an older revision. */
-  rules: readonly Rule[];
+  readonly rules: readonly Rule[];
 }
 
 /** A value that a rule redacted, masked or blocked, and that nothing restores. */
@@ -102,7 +104,7 @@ export class Vault {
 /** What has been hidden in one conversation, and what stands in its place. */
 export class PlaceholderTable {
   spellings = new Spellings();
-  readonly links = new LinkSources();
+  links = new LinkSources();
   standIns = new WrittenStandIns();
   /** The values that have turned up where no check found them, and were hidden only because they were known. */
   missedByChecks = new Set<string>();
@@ -115,13 +117,13 @@ export class PlaceholderTable {
   /** The policy makes placeholders, so the model may write one even while the table has none. */
   expectsPlaceholders = false;
   readonly #secret: string;
-  readonly #byId = new Map<string, Entry>();
-  readonly #byValue = new Map<string, Entry>();
-  #removals = new Map<string, Removal[]>();
+  #byId = new LayeredMap<string, Entry>();
+  #idsByValue = new LayeredMap<string, string>();
+  #removals = new LayeredMap<string, readonly Removal[]>();
   #values = new LiteralSearch();
   #doubtfulValues = new LiteralSearch();
   #respellings = new Respellings();
-  #names = new Map<string, HiddenName>();
+  #names = new LayeredMap<string, HiddenName>();
   #nameSearch = new KnownNames<HiddenName>();
   /** For finding miscopied placeholders: each label with each half of its ids. It is built on demand. */
   #halves: Set<string> | undefined;
@@ -136,28 +138,28 @@ export class PlaceholderTable {
   /** A table that knows the same, and from now on changes on its own. It must cover every field above. */
   copy(): PlaceholderTable {
     const copy = new PlaceholderTable(this.#secret, this.conversation);
-    for (const [id, entry] of this.#byId) copy.#byId.set(id, { ...entry });
-    for (const [value, { id }] of this.#byValue) copy.#byValue.set(value, copy.#byId.get(id)!);
+    copy.#byId = this.#byId.copy();
+    copy.#idsByValue = this.#idsByValue.copy();
     copy.spellings = this.spellings.copy();
-    copy.links.load(this.links.save());
+    copy.links = this.links.copy();
     copy.standIns = this.standIns.copy();
     copy.missedByChecks = new Set(this.missedByChecks);
     copy.misses = this.misses;
     copy.failures = this.failures;
     copy.commonWords = new Set(this.commonWords);
     copy.expectsPlaceholders = this.expectsPlaceholders;
-    copy.#removals = new Map(this.#removals);
+    copy.#removals = this.#removals.copy();
     copy.#values = this.#values.copy();
     copy.#doubtfulValues = this.#doubtfulValues.copy();
     copy.#respellings = this.#respellings.copy();
-    copy.#names = new Map(this.#names);
+    copy.#names = this.#names.copy();
     copy.#nameSearch = this.#nameSearch.copy();
     return copy;
   }
 
   /** Grows with each value that is hidden. */
   get size(): number {
-    return this.#byValue.size + this.#removals.size + this.#nameSearch.size;
+    return this.#idsByValue.size + this.#removals.size + this.#nameSearch.size;
   }
 
   get mayMeetPlaceholders(): boolean {
@@ -173,15 +175,17 @@ export class PlaceholderTable {
   pseudonymize(value: string, type: string | undefined, rule: Rule, origin: Origin, doubtful = false): Entry {
     // With one placeholder for one date, the model can tell that a typed birthday is the one in the record.
     const date = type === "birthday" ? isoDateOf(value) : undefined;
-    const entry = this.#byValue.get(value) ?? this.#byValue.get(date ?? value) ?? this.#add(value, type, type, date);
+    const known = this.#entryOf(value) ?? (date ? this.#entryOf(date) : undefined);
+    const entry = known ? this.#claim(known, rule, origin) : this.#add(value, type, type, rule, origin, date);
     this.#searchFor(value, doubtful);
     if (date) for (const alias of [value, date]) this.addAlias(alias, entry);
-    return this.#claim(entry, rule, origin);
+    return entry;
   }
 
   /** The entry of one part of a name. `addName` makes the name known. */
   pseudonymizePart(value: string, role: string, rule: Rule, origin: Origin): Entry {
-    return this.#claim(this.#byValue.get(value) ?? this.#add(value, "name", role), rule, origin);
+    const known = this.#entryOf(value);
+    return known ? this.#claim(known, rule, origin) : this.#add(value, "name", role, rule, origin);
   }
 
   /** Makes a name known whose parts have entries or, with `removal`, one that nothing restores. */
@@ -192,23 +196,35 @@ export class PlaceholderTable {
     this.#nameSearch.add(name, parts, hidden, doubtful);
   }
 
-  names(): Iterable<HiddenName> {
-    return this.#names.values();
+  names(): HiddenName[] {
+    return Array.from(this.#names, ([, name]) => name);
   }
 
-  #claim(entry: Entry, rule: Rule, origin: Origin): Entry {
-    if (origin === "user" || entry.origin === "assistant") entry.origin = origin;
-    if (!entry.rules.includes(rule)) {
-      const at = entry.rules.findIndex(({ id }) => id === rule.id);
-      entry.rules = at < 0 ? entry.rules.concat(rule) : entry.rules.with(at, rule);
-    }
-    return entry;
+  /** Notes that a value is a secret, or holds one. */
+  markSecret({ id }: Entry): void {
+    const entry = this.#byId.get(id)!;
+    if (!entry.isSecret) this.#byId.set(id, { ...entry, isSecret: true });
+  }
+
+  /** Notes that this rule has hidden the value too, and who supplied it this time. */
+  #claim(entry: Entry, rule: Rule, suppliedBy: Origin): Entry {
+    const origin = suppliedBy === "user" || entry.origin === "assistant" ? suppliedBy : entry.origin;
+    if (origin === entry.origin && entry.rules.includes(rule)) return entry;
+    const at = entry.rules.findIndex(({ id }) => id === rule.id);
+    const claimed = { ...entry, origin, rules: at < 0 ? entry.rules.concat(rule) : entry.rules.with(at, rule) };
+    this.#byId.set(entry.id, claimed);
+    return claimed;
+  }
+
+  #entryOf(value: string): Entry | undefined {
+    const id = this.#idsByValue.get(value);
+    return id === undefined ? undefined : this.#byId.get(id);
   }
 
   /** Makes another way of writing a value, such as with escapes, stand for the same entry. */
   addAlias(alias: string, entry: Entry): void {
-    if (this.#byValue.has(alias)) return;
-    this.#byValue.set(alias, entry);
+    if (this.#idsByValue.has(alias)) return;
+    this.#idsByValue.set(alias, entry.id);
     this.#searchFor(alias, false);
   }
 
@@ -231,9 +247,9 @@ export class PlaceholderTable {
 
   /** Each value and alias with its entry, and each removed value, oldest first. */
   *values(): Iterable<Omit<KnownValue, keyof Span> & { value: string }> {
-    for (const value of new Set([...this.#byValue.keys(), ...this.#removals.keys()])) {
+    for (const value of new Set([...this.#idsByValue, ...this.#removals].map(([value]) => value))) {
       const removals = this.#removals.get(value) ?? [];
-      yield { value, entry: this.#byValue.get(value), removals, doubtful: !this.#values.has(value) };
+      yield { value, entry: this.#entryOf(value), removals, doubtful: !this.#values.has(value) };
     }
   }
 
@@ -267,7 +283,7 @@ export class PlaceholderTable {
       if (this.#values.find(text.slice(span.start, span.end), true).length === 0) found.push(span);
     }
     const hiddenAs = (value: string) => ({
-      entry: this.#byValue.get(value),
+      entry: this.#entryOf(value),
       removals: this.#removals.get(value) ?? [],
     });
     const known: KnownValue[] = found
@@ -275,7 +291,7 @@ export class PlaceholderTable {
       .map(({ value, start, end }) => ({ start, end, ...hiddenAs(value), doubtful: !this.#values.has(value) }));
     for (const { source, ...found } of this.#nameSearch.find(text, key)) {
       const { name, parts } = source;
-      const entry = this.#byValue.get(name.slice(parts[0]!.start, parts[0]!.end));
+      const entry = this.#entryOf(name.slice(parts[0]!.start, parts[0]!.end));
       const { removals } = hiddenAs(name);
       if ((thorough || !found.doubtful) && (entry || removals.length > 0)) known.push({ ...found, entry, removals });
     }
@@ -283,7 +299,14 @@ export class PlaceholderTable {
   }
 
   /** The placeholder's label is made from `kind`, and its id from `identity`. */
-  #add(value: string, type: string | undefined, kind: string | undefined, identity = value): Entry {
+  #add(
+    value: string,
+    type: string | undefined,
+    kind: string | undefined,
+    rule: Rule,
+    origin: Origin,
+    identity = value,
+  ): Entry {
     let id = idFor(this.#secret, this.conversation, identity, 0);
     for (let attempt = 1; this.#byId.has(id); attempt++) id = idFor(this.#secret, this.conversation, identity, attempt);
     const label = labelFor(kind);
@@ -296,19 +319,20 @@ export class PlaceholderTable {
       value,
       type,
       isSecret: type === "secret",
-      origin: "assistant",
-      rules: [],
+      origin,
+      rules: [rule],
     };
     this.#byId.set(id, entry);
     this.#halves = undefined;
-    this.#byValue.set(value, entry);
+    this.#idsByValue.set(value, id);
     return entry;
   }
 
   #searchFor(value: string, doubtful: boolean): void {
     const bytes = Buffer.byteLength(value);
     if (bytes >= MIN_SEARCHED_BYTES && !doubtful) {
-      if (!this.#values.has(value)) this.#respellings.add(value);
+      if (this.#values.has(value)) return;
+      this.#respellings.add(value);
       this.#values.add(value);
     } else if (bytes >= MIN_RESTORED_BYTES) this.#doubtfulValues.add(value);
   }
