@@ -25,6 +25,10 @@ test("each folded unit maps back to the character that it came from", () =>
     }),
   ));
 
+test("characters that Hong Kong writes in their simplified form fold to it", () => {
+  expect(["帳戶溫稅", "帐户温税"].map((text) => fold(text).slice())).toEqual(["帐户温税", "帐户温税"]);
+});
+
 test("a text that folds to many times its length keeps its map", () => {
   const folded = fold(`a${"㍿".repeat(70_000)}Z`);
   expect(folded.length).toBe(280_002);

@@ -143,6 +143,8 @@ function simplify(character: string): string {
     simpler = new Map([hongKong, taiwan, traditional].flatMap((pairs) => pairs.split("|").map(splitPair)));
     // Taiwan's table reads 么 as a variant of 幺, but it is far more often the simplified 麼.
     simpler.delete("么");
+    // Hong Kong's table reads 户 as a variant of 戶, which would undo the step from 戶 to 户.
+    for (const [from, to] of traditional.split("|").map(splitPair)) if (simpler.get(to) === from) simpler.delete(to);
   }
   // A regional variant takes two steps: to the standard traditional form, then to the simplified one.
   const once = simpler.get(character) ?? character;
