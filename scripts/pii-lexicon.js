@@ -8,6 +8,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import {
+  FAMOUS_NAMES,
+  GIVEN_NAME_CHARACTERS,
+  NEW_WORDS,
+  SOUND_CHARACTERS,
+  SURNAME_SHARES,
+} from "./pii-chinese-lists.js";
 
 const modules = resolve(process.argv[2], "node_modules");
 const require = createRequire(`${modules}/`);
@@ -42,54 +49,125 @@ const places = [
   ...["state", "city_name", "continent"].flatMap((kind) => allLocales.en.location[kind]),
 ].map((place) => plain(place).replaceAll(" ", "_"));
 
-// Chinese
+// Chinese. A cost is in bits: what is half as frequent costs one more.
+
+const costOf = (share) => Math.round(-Math.log2(share));
+const sum = (numbers) => [...numbers].reduce((total, number) => total + number, 0);
+const charactersOf = (list) => [...list.replace(/\s/g, "")];
+
+/** Lists items under their cost. */
+function byCost(costs) {
+  const groups = {};
+  for (const [item, cost] of costs) {
+    groups[cost] ??= [];
+    groups[cost].push(item);
+  }
+  return Object.fromEntries(Object.entries(groups).map(([cost, items]) => [cost, listed(items)]));
+}
+
+/** The share of each item in a list that repeats them. */
+function sharesOf(items) {
+  const shares = new Map();
+  for (const item of items) shares.set(item, (shares.get(item) ?? 0) + 1 / items.length);
+  return shares;
+}
 
 const entries = readFileSync(resolve(modules, "@node-rs/jieba/dict.txt"), "utf8")
   .trim()
   .split("\n")
   .map((line) => line.split(" "))
-  .map(([word, count, tag]) => ({ word, count: Number(count), isName: tag === "nr" || tag === "nrfg" }))
-  .filter(({ word }) => /^[\u4e00-\u9fff]+$/.test(word));
+  .map(([word, count, tag]) => ({ word, count: Number(count), tag, isName: tag === "nr" || tag === "nrfg" }))
+  .filter(({ word }) => /^[\u4e00-\u9fff]{1,4}$/.test(word));
+const total = sum(entries.map(({ count }) => count));
+
 const commonSurnames = new Set(namesIn(allLocales.zh_CN, "last_name"));
-const fullNames = entries.filter(
-  ({ word, isName }) => isName && word.length === 3 && !/[爷哥兄姐叔氏娘婆妈弟妹]/.test(word),
+const surnames = new Map([
+  ...Object.keys(Surnames).map((surname) => [surname, 14]),
+  ...SURNAME_SHARES.flatMap(([percent, list]) => charactersOf(list).map((one) => [one, costOf(percent / 100)])),
+]);
+for (const surname of commonSurnames)
+  surnames.set(surname, Math.min(surnames.get(surname) ?? 14, surname.length > 1 ? 12 : costOf(0.003)));
+
+// The dictionary also tags phrases such as 张三说 as names. Those mostly end in a character that is a frequent word.
+const frequent = new Set(
+  entries
+    .filter(({ word, count, tag }) => word.length === 1 && (count > 30000 || (tag === "v" && count > 2000)))
+    .map(({ word }) => word),
 );
+const givenNames = entries
+  .filter(({ word, isName }) => isName && word.length === 3 && commonSurnames.has(word[0]))
+  .map(({ word }) => word.slice(1))
+  .filter((name) => !/[爷哥兄姐叔氏娘婆妈弟某]/.test(name) && !frequent.has(name[1]));
+const [veryCommon, common] = GIVEN_NAME_CHARACTERS.map((list) => sharesOf(charactersOf(list)));
 
-function tally(pairs) {
-  const counts = new Map();
-  for (const [characters, count] of pairs)
-    for (const one of characters) counts.set(one, (counts.get(one) ?? 0) + count);
-  return { counts, total: [...counts.values()].reduce((sum, count) => sum + count) };
+/** The costs of the characters in one place of a given name, from the dictionary's people and from today's. */
+function givenNameCosts(place) {
+  return mixedCosts([
+    [0.35, sharesOf(givenNames.map((name) => name[place]))],
+    [0.05, sharesOf(givenNames.map((name) => name[1 - place]))],
+    [0.35, veryCommon],
+    [0.25, common],
+  ]);
 }
 
-const first = tally(fullNames.map(({ word }) => [word[0], 1]));
-const given = tally(fullNames.filter(({ word }) => commonSurnames.has(word[0])).map(({ word }) => [word.slice(1), 1]));
-const other = tally(entries.filter(({ isName }) => !isName).map(({ word, count }) => [word, count]));
-const inTodaysNames = new Set(namesIn(allLocales.zh_CN, "first_name").join(""));
-
-/** How much likelier a character is in a given name than in other words: a power of two, from -5 to 3. */
-function scoreOf(character) {
-  const inNames = ((given.counts.get(character) ?? 0) + 0.3) / given.total;
-  const elsewhere = ((other.counts.get(character) ?? 0) + 500) / other.total;
-  const score = Math.round(Math.log2(inNames / elsewhere)) + (inTodaysNames.has(character) ? 1 : 0);
-  return Math.max(-5, Math.min(3, score));
+/** The costs of the characters that come from several sources, each with its weight. */
+function mixedCosts(sources) {
+  const characters = new Set(sources.flatMap(([, shares]) => [...shares.keys()]));
+  const shareOf = (one) => sum(sources.map(([weight, shares]) => weight * (shares.get(one) ?? 0)));
+  return new Map([...characters].map((one) => [one, costOf(shareOf(one))]).filter(([, cost]) => cost < 17));
 }
 
-const byScore = {};
-for (const character of [...new Set([...given.counts.keys(), ...other.counts.keys(), ...inTodaysNames])].sort()) {
-  const score = scoreOf(character);
-  // A character that is not listed is rare, and scores 0.
-  if (score !== 0) byScore[score] = (byScore[score] ?? "") + character;
+const [firstCosts, lastCosts] = [0, 1].map(givenNameCosts);
+const foreignNames = entries
+  .filter(({ tag, word }) => tag === "nrt" && word.length > 2)
+  .flatMap(({ word }) => [...word.replace(/某|[人族语]$/g, "")]);
+const soundCosts = [
+  ...mixedCosts([
+    [0.6, sharesOf(foreignNames)],
+    [0.4, sharesOf(charactersOf(SOUND_CHARACTERS))],
+  ]),
+].filter(([, cost]) => cost < 13);
+const costAsName = ([surname, ...given]) =>
+  surnames.get(surname) +
+  (given.length > 1 ? (firstCosts.get(given[0]) ?? 17) : 0) +
+  (lastCosts.get(given.at(-1)) ?? 17);
+
+/** A word matters if it may hold a surname, or may begin with the last character of a name. */
+function isKept({ word, count, isName }) {
+  if (word.length === 1) return count >= 30;
+  if (/^[老小].$/.test(word) && surnames.get(word[1]) < (isName ? 12 : 7)) return false;
+  // Many people share the name of someone in the dictionary, such as 李强.
+  if (isName && commonSurnames.has(word[0]) && word.length < 4 && costAsName(word) < 25)
+    return count >= (word.length === 3 ? 30 : costAsName(word) < 14 ? 1000 : 60);
+  if (surnames.get(word[0]) < 14) return count >= (isName ? 10 : 3) && (word.length < 4 || count >= 10);
+  return word.length === 2 ? count >= 20 : count >= 40 && [...word].some((one) => surnames.get(one) < 12);
 }
 
-/** The dictionary also tags words such as 顾客 as names. Those that begin with a character like 李 really are. */
-function isEverydayWord({ word, count, isName }) {
-  if (/^[老小]/.test(word) && commonSurnames.has(word[1]) && isName) return false;
-  if (word.length === 3) return commonSurnames.has(word[0]) && count >= (isName ? 500 : 20);
-  const isMostlySurname = first.counts.get(word[0]) * 100 > other.counts.get(word[0]) && commonSurnames.has(word[0]);
-  if (isName && isMostlySurname && count < 500 && scoreOf(word[1]) >= 2) return false;
-  return word.length === 2 && count >= (commonSurnames.has(word[0]) && !isName ? 10 : 100);
+const kept = entries.filter(isKept);
+const wordCosts = new Map(kept.map(({ word, count }) => [word, costOf(count / total)]));
+for (const { word, tag, isName } of kept.filter(({ word }) => word.length === 1)) {
+  const cost = wordCosts.get(word);
+  // Where 李 stands alone in the dictionary's texts, it is a name too.
+  if (isName) wordCosts.set(word, Math.max(cost, 18));
+  // A verb often follows a name. Many have the tag for a character of unknown use.
+  else if (/^(?:v|zg)$/.test(tag) && !veryCommon.has(word) && !common.has(word) && cost <= 16)
+    wordCosts.set(word, Math.min(cost, 11));
+  // Old texts are counted too, in which most characters are words by themselves.
+  else if (cost > 10) wordCosts.set(word, cost + 1);
 }
+for (const word of NEW_WORDS) wordCosts.set(word, Math.min(wordCosts.get(word) ?? 15, 15));
+for (const division of Object.values(areaList)
+  .flatMap(Object.values)
+  .flatMap((name) => [name, name.replace(/(?<=..)[省市]$/, "")])
+  .filter((name) => name.length <= 4))
+  wordCosts.set(division, Math.min(wordCosts.get(division) ?? 18, 18));
+// A famous name costs as much as a word as it does as a name, so the words around it decide.
+const famous = kept.filter(({ word, isName }) => isName && word.length < 4 && costAsName(word) < 25);
+for (const word of [...famous.map(({ word }) => word), ...FAMOUS_NAMES]) {
+  const cost = Math.min(word.length < 4 && costAsName(word) ? Math.max(costAsName(word), 17) : 18, 28);
+  wordCosts.set(word, word.length > 2 ? cost : Math.min(cost, wordCosts.get(word) ?? cost));
+}
+const nouns = new Set(kept.filter(({ tag }) => /^n[stz]?$/.test(tag)).map(({ word }) => word));
 
 const spelt = (text, options) => pinyin(text, { toneType: "none", type: "array", v: true, ...options });
 const divisions = (list) => listed(Object.values(list).filter((name) => /^[\u4e00-\u9fff]{2,}$/.test(name)));
@@ -108,19 +186,24 @@ const lexicon = {
   givenNames: listed([...everywhere("first_name").filter((name) => !words.has(name)), ...inEnglish("first_name")]),
   familyNames: listed([...everywhere("last_name").filter((name) => !words.has(name)), ...inEnglish("last_name")]),
   places: listed(places),
-  commonSurnames: listed(commonSurnames),
-  rareSurnames: listed(
-    [...Object.keys(Surnames), ...[...first.counts].filter(([, count]) => count >= 5).map(([one]) => one)].filter(
-      (surname) => !commonSurnames.has(surname),
-    ),
-  ),
   pinyinSurnames: listed([...commonSurnames].map((surname) => spelt(surname, { mode: "surname" }).join(""))),
-  pinyinSyllables: listed(spelt([...given.counts.keys()].join("")).filter((syllable) => /^[a-z]{2,}$/.test(syllable))),
-  givenNameCharacters: byScore,
-  chineseWords: listed(entries.filter(isEverydayWord).map(({ word }) => word)),
+  pinyinSyllables: listed(
+    spelt([...firstCosts.keys(), ...lastCosts.keys()].join("")).filter((syllable) => /^[a-z]{2,}$/.test(syllable)),
+  ),
+  surnames: byCost(surnames),
+  firstInGivenName: byCost(firstCosts),
+  lastInGivenName: byCost(lastCosts),
+  sounds: byCost(soundCosts),
+  chineseNouns: byCost([...wordCosts].filter(([word]) => nouns.has(word))),
+  otherChineseWords: byCost([...wordCosts].filter(([word]) => !nouns.has(word))),
   provinces: divisions(areaList.province_list),
   cities: divisions(areaList.city_list),
   districts: divisions(areaList.county_list),
+  citiesAndDistricts: listed(
+    Object.entries(areaList.county_list)
+      .filter(([, name]) => /^..[区县]$/.test(name))
+      .map(([code, name]) => areaList.city_list[`${code.slice(0, 4)}00`].slice(0, 2) + name.slice(0, 2)),
+  ),
 };
 writeFileSync(
   new URL("../src/checks/pii/details/lexicon.json", import.meta.url),

@@ -108,6 +108,25 @@ describe.each(EACH_DRIVER)("people in a conversation: $name", (way) => {
       expect(requests[index + 1].slice(0, messages.length)).toEqual(messages);
   });
 
+  test("a Chinese name that nothing introduces is hidden where it comes again, and is restored exactly", async () => {
+    const app = await stage(way, {
+      rules: PRIVACY.rules,
+      tools: { find_user: ({ name }) => ({ note: `上月${name}逾期一次，晓峰已补缴` }) },
+      script: [
+        (request) => call("find_user", { name: said(request, /我和(.+)的贷款/)[0] }),
+        (request) => record(request).note,
+        "好的。",
+      ],
+      unnamed: true,
+    });
+    const exchange = await app.send("我和祁晓峰的贷款批了吗？李白是谁？");
+    await exchange.followUp("写一首关于祁晓峰的诗");
+    expect(app.ran.map(({ args }) => args)).toEqual([{ name: "祁晓峰" }]);
+    expect(exchange.answer).toBe("上月祁晓峰逾期一次，晓峰已补缴");
+    expect(app.sent()).not.toMatch(/[祁晓峰]/);
+    expect(app.sent()).toContain("李白是谁");
+  });
+
   test("a name stays hidden after the message that introduced it is trimmed away", async () => {
     const greet = (request) => `${said(request, /我叫(.+)/)[0]}，久等了，这就为您办理。`;
     const app = await stage(way, { rules: PRIVACY.rules, script: [greet, "好的。"], unnamed: true });

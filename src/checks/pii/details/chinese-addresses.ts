@@ -6,7 +6,7 @@
  */
 
 import type { Span } from "../../../text/value/source-offsets.js";
-import { POSSIBLE, scoreOf } from "./chinese-name-form.js";
+import { SURE, scoreOf } from "./chinese-name-form.js";
 import { type Divisions, divisionsBefore } from "./divisions.js";
 import { CONTACT, endsWith, HAN, hasHan, isHanAt, matchAt, oneOf, overlapTest, spansOf, startsWith } from "./text.js";
 
@@ -14,18 +14,18 @@ import { CONTACT, endsWith, HAN, hasHan, isHanAt, matchAt, oneOf, overlapTest, s
 const MAX_NAME = 12;
 const MAX_LENGTH = 80;
 
-const NUMBER = String.raw`(?:[A-Za-z]?\d{1,5}[A-Za-z]?|[一二三四五六七八九十百零〇两]{1,5}|[A-Za-z](?<![A-Za-z]{2})|[甲乙丙丁东西南北](?=[栋幢座]))`;
+const NUMBER = String.raw`(?:[A-Za-z]?\d{1,5}[A-Za-z]?|[一二三四五六七八九十百零〇两壹]{1,5}|[A-Za-z](?<![A-Za-z]{2})|[甲乙丙丁东西南北中](?=[栋幢座]|单元))`;
 const MARKERS = {
   /** 7-6-1046 */
   dashed: String.raw`(?<![\dA-Za-z-])[A-Za-z]?\d{0,4}[A-Za-z]?(?<=\w)(?:[-#][A-Za-z]?\d{1,4}[A-Za-z]?){1,3}(?![\d-])(?:号楼?|[室房栋幢])?`,
   building: `${NUMBER} ?(?:号楼|号院|#楼?|[栋幢座棟]|单元|号门)|\\d{1,2}门(?=\\d{3})|(?<![A-Za-z])T\\d{1,2}(?=[ -]\\d{3})`,
   number: `${NUMBER} ?(?:号(?![线码店])|[弄巷])(?:之[一二三四五六七八九十\\d]{1,2})?`,
-  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍]|房间?|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))`,
-  road: oneOf("大[道街] 公路 胡同 路 街(?!道) 巷 弄 道(?=[东西南北中]?\\d)"),
+  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍寝连]|房间?|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))`,
+  road: oneOf("大[道街] 公路 胡同 路 街(?!道) 巷 弄 [坊里条](?=\\d{1,4}号) 道(?=[东西南北中]?\\d)"),
   estate:
     oneOf(`小区 [花家公庄]园 公寓 大[厦楼院] 新[村城苑邨] 公馆 山庄 别墅 宿舍楼? 家属[院楼区] 社区 [华名豪雅][庭府居邸] 写字楼 校区
-    (?:工业|产业|科技|软件|创业|物流|创意)[园区城]区? 园区 苑 村 屯 邨`),
-  town: oneOf("街道办?(?:事处)? 镇 乡(?![村镇]) 开发区"),
+    (?:工业|产业|科技|软件|创业|物流|创意)[园区城]区? 园区 苑 村 屯 邨 嘎查 农场`),
+  town: oneOf("街道办?(?:事处)? 镇 苏木 (?<=\\d)团(?=\\d{1,2}连) 乡(?![村镇]) 开发区"),
   place: oneOf(
     `广场 中心 市场 商城 大学 学院 中学 小学 学校 医院 酒店 宾馆 公司 超市 驿站 国际 基地 [东西南北][区门] 园 城 府 湾 庭 居 郡 邸 里 坊 阁 轩 座 庄 寨 厂 店 院 馆`,
   ),
@@ -53,10 +53,14 @@ const TRAILING_NUMBER =
 const REST_OF_CLAUSE = new RegExp(`(?:(?!${SENTENCE_WORD})[${HAN}A-Za-z\\d·#-]){1,20}(?![${HAN}A-Za-z\\d])`, "y");
 /** The number of a house may have a suffix, and an address may say which side is meant. */
 const ENDING =
-  /(?:[甲乙丙丁]|[东西南北]?(?:侧|门|户)|对面|旁边?|[交岔叉]{0,2}路?口(?:[东西南北]{1,2}角)?|附\d{1,3}号?)(?![\u3400-\u9fff])/y;
+  /(?:[甲乙丙丁]|[东西南北]?(?:侧|门|户)|对面|旁边?|[交岔叉]{0,2}路?口(?:[东西南北]{1,2}角)?|附\d{1,3}号?)(?![\u3400-\u9fff])|[东西南北中][户屋]|\d{1,2}门|之\d{1,2}|前台|[左右]手边?/y;
+
+/** A building, perhaps an entrance, and a flat. With no entrance, only a flat's usual number tells it from a range. */
+const FLAT = /^(?:\w{1,3}-\w{1,2}-|\d{1,2}#)\d{3,4}$/;
+const SHORT_FLAT = /^[A-Z]?\d{1,2}-\d{1,2}0[1-9]$/i;
 
 const ADDRESS_WORD = oneOf(
-  `(?<!(?:邮箱|邮件|网页|网站|链接|下载|服务器|接口|ip|mac|内存|钱包|仓库))地址 住址 住在? 家在 [寄送搬][到至往去] 改[寄送] 发[到往] 派送到? 收货地 户籍地? 居住地`,
+  `(?<!(?:邮箱|邮件|网页|网站|链接|下载|服务器|接口|ip|mac|内存|钱包|仓库))地址 住址 住在? 家在 (?:公司|单位|户口)在 房号 门牌号? [寄送搬][到至往去] 改[寄送] 发[到往] 派送到? 收货地 户籍地? 居住地`,
 );
 const followsAddressWord = endsWith(
   `${ADDRESS_WORD}(?:[是为在了到 :"'*「【]|[改换][成为到]|改|[填写]的?|\\r?\\n){0,5}`,
@@ -64,13 +68,14 @@ const followsAddressWord = endsWith(
 const followsCodeWord = endsWith(`(?:[号码本期是为例]|编号|型号|比分|格式)`);
 const followsContact = endsWith(`${CONTACT}[ ,;\\n]{0,2}`);
 const precedesContact = startsWith(`[ ,;]{0,2}(?:\\r?\\n)?(?:[${HAN}]{2,4}[ ,:]{0,2}){0,2}${CONTACT}`);
-const precedesPosition = startsWith(oneOf("楼下 门口 大厅 不是"));
+const precedesPosition = startsWith(oneOf("楼下 门口 大厅 不是 的"));
+const precedesResident = startsWith("的?(?:业主|[住租]户)");
 const followsSpacedName = endsWith(`[${HAN}]{4} `);
 const endsClause = startsWith(`(?![${HAN}])`);
 /** In 这条路 and 思路 the character does not end a road's name. */
 const isOtherUse = endsWith(
   oneOf(
-    `[条思线电走迷道网套出销一带修铁链回号\\d]路 [逛上条]街 [农乡]村 [家故老城下]乡 [这那哪家心公手夜]里 [商网门书饭该本分]店 (?:[这那本该个们]|所在)(?:小区|社区|公寓)`,
+    `[条思线电走迷道网套出销一带修铁链回号\\d]路 [逛上条]街 [农乡]村 [家故老城下]乡 [这那哪家心公手夜]里 [商网门书饭该本分]店 (?:[这那本该个们]|所在|同)(?:小区|社区|公寓|大厦|写字楼) [这那哪另每]一[栋幢]`,
   ),
 );
 
@@ -90,8 +95,12 @@ export function findChineseAddresses(text: string, isExpected: boolean): Span[] 
   for (const [index, marker] of markers.entries()) {
     if (marker.end <= (found.at(-1)?.end ?? 0)) continue;
     const candidate = candidateAt(text, markers, index);
-    if (!candidate || !hasHan(text.slice(candidate.divisions?.start ?? candidate.start, candidate.end))) continue;
+    if (!candidate) continue;
     const lead = candidate.divisions?.start ?? candidate.start;
+    if (!hasHan(text.slice(lead, candidate.end))) {
+      if (isFlatOfResident(text, candidate)) found.push({ start: candidate.start, end: candidate.end });
+      continue;
+    }
     const isAnnounced = isExpected || followsAddressWord(text, lead);
     const isBesideContact = followsContact(text, lead) || precedesContact(text, candidate.end);
     if (!locatesDoor(text, candidate) && !isAddressInContext(text, candidate, isAnnounced, isBesideContact)) continue;
@@ -107,6 +116,14 @@ export function findChineseAddresses(text: string, isExpected: boolean): Span[] 
   return [...found, ...addressesWithoutMarkers(text, isExpected).filter((span) => !isFound(span))];
 }
 
+/** 8-2-601业主. A property manager knows the estate already. */
+function isFlatOfResident(text: string, { start, end }: Span): boolean {
+  const value = text.slice(start, end);
+  return (
+    (FLAT.test(value) || SHORT_FLAT.test(value)) && (followsAddressWord(text, start) || precedesResident(text, end))
+  );
+}
+
 function markersIn(text: string): Marker[] {
   const markers: Marker[] = [];
   MARKER.lastIndex = 0;
@@ -115,7 +132,7 @@ function markersIn(text: string): Marker[] {
     const end = start + written.length;
     const kind = KINDS[match.indexOf(written, 1) - 1]!;
     const isDate = /^(?:19|20)\d\d-[01]?\d-/.test(written) || (kind === "number" && text[start - 1] === "月");
-    const isCount = /^[一两][座层户组队排段期]$/.test(written) && markers.at(-1)?.end !== start;
+    const isCount = /^[一两][座层户组队排段期连]$/.test(written) && markers.at(-1)?.end !== start;
     if (!isDate && !isCount && !isOtherUse(text, end)) markers.push({ kind, start, end });
   }
   return markers;
@@ -166,7 +183,8 @@ function locatesDoor(text: string, { start, end, markers }: Candidate): boolean 
       if (marker.kind === "dashed")
         return (
           hasName &&
-          /^(?:\w{1,3}-\w{1,2}-|\d{1,2}#)\d{3,4}$/.test(text.slice(marker.start, marker.end)) &&
+          (FLAT.test(text.slice(marker.start, marker.end)) ||
+            (marker.start - start >= 4 && SHORT_FLAT.test(text.slice(marker.start, marker.end)))) &&
           (index > 0 || !followsCodeWord(text, marker.start))
         );
       if (!next) {
@@ -192,7 +210,14 @@ function locatesDoor(text: string, { start, end, markers }: Candidate): boolean 
           );
         case "room":
           // 远大园六区2号楼
-          return hasName && gap === 0 && /[区期]/.test(text[marker.end - 1]!) && next.kind === "building";
+          return (
+            hasName &&
+            gap === 0 &&
+            /[区期]/.test(text[marker.end - 1]!) &&
+            (next.kind === "building" || markers.length > 2)
+          );
+        case "town":
+          return hasName && gap === 0 && next.kind === "building";
         case "place":
           return hasName && gap <= 1 && hasDigit && (next.kind === "building" || /-.*-|[-#]\d{3}|室/.test(written));
         case "building":
@@ -248,7 +273,7 @@ function isAddressInContext(
 /** What follows the last marker, such as a firm's name. The name of a person, before a phone number, is no part of it. */
 function restOfClause(text: string, at: number): string {
   const rest = matchAt(REST_OF_CLAUSE, text, at) ?? "";
-  const name = [3, 2].find((length) => rest.length >= length && scoreOf(rest.slice(-length)) >= POSSIBLE);
+  const name = [3, 2].find((length) => rest.length >= length && scoreOf(rest.slice(-length)) >= SURE);
   const isPerson = name !== undefined && (name === rest.length || precedesContact(text, at + rest.length));
   return isPerson ? rest.slice(0, -name) : rest.replace(/^.{1,3}(?:先生|女士|小姐)收?$|^.{0,3}收$/, "");
 }

@@ -1,109 +1,195 @@
-/** Judges Chinese characters as a name, whatever stands around them: where it ends, how likely it is, and its parts. */
+/**
+ * Judges Chinese characters as a name, whatever the sentence is about. A stretch of text is split into its likeliest words
+ * twice, with the name and without it. The bits that the name saves are its score: more than 10 for 王伟, about 0 for 高峰,
+ * which is as often a word, and far less for the 张家 in 张家界.
+ */
 
+import type { Span } from "../../../text/value/source-offsets.js";
 import type { NamePart } from "../../define.js";
 import {
-  givenNameScore,
+  COMMON_SURNAME,
+  costAsSound,
+  costFirstInGivenName,
+  costLastInGivenName,
   isChineseWord,
   isCommonSurname,
-  isDivision,
-  isInFewWords,
-  isRareSurname,
-  isShortDivision,
+  surnameCost,
+  wordCost,
 } from "./lexicon.js";
 import { HAN, isHanAt, matchAt, oneOf } from "./text.js";
 
-/** The score that a name needs, by how surely its context says that it is one. */
-export const CERTAIN = -1;
-export const LIKELY = 1.5;
-export const POSSIBLE = 3;
+/** Few everyday words score as much as `LIKELY`, and few common names less than `SURE`. */
+export const LIKELY = 4;
+export const SURE = 8;
+
+/** No cue makes up for a lower score. */
+const MIN_SCORE = -4;
+const MIN_SCORE_WITHOUT_SURNAME = 2;
+/** The score of an everyday word that is also a good name, such as 夏天, however common the word is. */
+const WORD_AS_NAME = -1;
+/** A clause seldom ends in one stray character, so of two lengths the one that ends it gains this. */
+const ENDS_CLAUSE = 5;
+const MAX_FOREIGN_LENGTH = 20;
+const MAX_WORD_LENGTH = 4;
+
+// Costs in bits, as in the lexicon.
+const UNLISTED_AS_WORD = 21;
+const UNLISTED_IN_NAME = 17;
+const WORD_OUTSIDE_DICTIONARY = 9;
+const WITHOUT_SURNAME = 3;
+const WITH_TITLE_OR_PREFIX = 7;
+const MAX_SHORT_NAME = 22;
+const RARE_SURNAME = 12;
 
 const TITLE = new RegExp(
-  oneOf(`先生 女士 小姐(?!姐) 太太 师傅 老师 医生 大夫 经理 主任 律师 老板 同学 阿姨 叔叔 大[爷妈哥姐] 奶奶 爷爷 护士 教练 警官 会计 店长 主管 总监 院长
-    校长 [处科局]长 总(?![是共计额结部数价体统理之算会要能有在觉的量分和裁督]) [哥姐姨叔](?:(?![${HAN}])|(?=[的说在好你您来去帮给让是和有要])) 工(?![${HAN}])`),
+  oneOf(`老?先生 女士 小姐(?!姐) 太太 师傅 老师 医生 大夫 经理 主任 律师 老板 同学 阿姨 叔叔 大[爷妈哥姐] 奶奶 爷爷 护士 教练 警官 会计 店长 主管 总监 院长
+    教授 校长 [处科局]长 总(?![是共计额结部数价体统理之算会能有觉量分裁督]) [哥姐姨叔](?![哥姐妹弟夫妈]) 工(?:(?![${HAN}])|(?=[的说在来]))`),
   "y",
 );
-const FUNCTION_CHARACTER =
-  /[的了是在和与跟及或吗呢吧啊呀哦啦收想要说给请我你您他她有就也都还已不没到把被让帮叫为们这那个号]/;
-/** These are in given names too. */
-const FUNCTION_CHARACTER_IN_NAME = /[有和想也为]/;
-/** Everyday words of customer service that have a name's characters, and names that are already masked. */
-const NOT_A_NAME =
-  /^(?:谢谢|安卓|顾客|祝福|马上|周[一二三四五六日末]|[白黄]金卡?|白[银班]|金[卡牌]|温馨|康复|白羊座?|金牛座?|.某某?)$/;
-const COMMONEST_SURNAME = /[王李张刘陈杨赵吴]/;
-const ONLY_A_SURNAME = /[李刘陈杨赵吴魏邓郭冯蒋蔡潘袁姚]/;
+/** No given name has these. 某 stands in names that are already masked. */
+const FUNCTION_CHARACTER = /[的了是在跟及或吗呢吧啊呀哦啦呐嘛收要说给请我你您他她就都还已不没到把被让帮叫们这那个号某]/;
+
+export interface ScoredName extends Span {
+  score: number;
+  /** It has no surname. Brands are named in the same ways, so its characters alone prove little. */
+  needsCue?: boolean;
+}
 
 export function titleAt(text: string, at: number): string | undefined {
   return matchAt(TITLE, text, at);
 }
 
-export function isFunctionCharacter(character: string): boolean {
-  return FUNCTION_CHARACTER.test(character);
-}
-
 export function surnameAt(text: string, start: number): string | undefined {
-  return [text.slice(start, start + 2), text.charAt(start)].find((one) => isCommonSurname(one) || isRareSurname(one));
+  return [text.slice(start, start + 2), text.charAt(start)].find((one) => surnameCost(one) !== undefined);
 }
 
-/** Chinese has no space to end a name, so this weighs whether each character belongs to it or to the next word. */
-export function givenNameLength(text: string, at: number): number {
-  const mayBelong = (index: number): boolean =>
-    isHanAt(text, index) && !FUNCTION_CHARACTER.test(text[index]!) && !titleAt(text, index);
-  const isWordAt = (index: number): boolean => isChineseWord(text.slice(index, index + 2));
-  const scoreAt = (index: number): number => givenNameScore(text.charAt(index));
+/** The names that may begin at an offset. */
+export function namesAt(text: string, start: number): ScoredName[] {
+  if (!isHanAt(text, start)) return [];
+  const names = [foreignNameAt, fullNameAt, titledSurnameAt, shortNameAt].map((read) => read(text, start));
+  return names
+    .filter((name) => name !== undefined)
+    .filter(({ score, needsCue }) => score >= (needsCue ? MIN_SCORE_WITHOUT_SURNAME : MIN_SCORE));
+}
 
-  if (!mayBelong(at)) {
-    if (!FUNCTION_CHARACTER_IN_NAME.test(text.charAt(at))) return 0;
-    if (!isHanAt(text, at + 1)) return 1;
-    const endsName = !mayBelong(at + 2) || (isWordAt(at + 2) && !isWordAt(at + 1));
-    return scoreAt(at + 1) >= 2 && endsName ? 2 : 0;
+function fullNameAt(text: string, start: number): ScoredName | undefined {
+  const surname = surnameAt(text, start);
+  if (!surname) return undefined;
+  const first = start + surname.length;
+  let best: ScoredName | undefined;
+  for (let end = first + 1; end <= first + 3 && mayBeInName(text, end - 1); end++) {
+    const given = text.slice(first, end);
+    let score = scoreAt(text, { start, end }, surnameCost(surname)! + givenNameCost(given));
+    const isWhole = !mayBeInName(text, end) && !isChineseWord(text.slice(start - 1, start + 1));
+    if (isWhole && surnameCost(surname)! < RARE_SURNAME)
+      score = Math.max(score, Math.min(WORD_AS_NAME, usualness(given)));
+    best = better(text, best, { start, end, score });
   }
-  if (!mayBelong(at + 1)) return FUNCTION_CHARACTER_IN_NAME.test(text.charAt(at + 1)) && !isHanAt(text, at + 2) ? 2 : 1;
-  const score = scoreAt(at + 1);
-  if (!mayBelong(at + 2) && !isWordAt(at + 1)) return score >= (isHanAt(text, at + 2) ? -2 : -4) ? 2 : 1;
-  const hasBothParentsSurnames = isCommonSurname(text[at]!) && score >= 1 && mayBelong(at + 2) && scoreAt(at + 2) >= 2;
-  if (hasBothParentsSurnames && !isHanAt(text, at + 3)) return 3;
-  if (!isWordAt(at + 1)) return score >= -1 ? 2 : 1;
-  // In 王建国电话 the last character and the next also make a word.
-  return score >= 1 && (isWordAt(at + 2) || (score >= 2 && isWordAt(at))) ? 2 : 1;
+  if (!best) return undefined;
+  // The dictionary lacks many words, such as 牛轧糖. Their characters split badly, but are as unusual in a name.
+  const most =
+    usualness(text.slice(first, best.end)) +
+    WORD_OUTSIDE_DICTIONARY +
+    Math.max(0, COMMON_SURNAME - surnameCost(surname)!);
+  return { ...best, score: Math.min(best.score, Math.max(1, most)) };
 }
 
-/** How much a text looks like a full name. Common names score 3 or more, and everyday words less than 1. */
+/** Most given names get more than 0, and most other characters less. */
+function usualness(givenName: string): number {
+  return 11 * givenName.length - givenNameCost(givenName);
+}
+
+function better(text: string, shorter: ScoredName | undefined, longer: ScoredName): ScoredName {
+  return shorter && shorter.score > longer.score + (isHanAt(text, longer.end) ? 0 : ENDS_CLAUSE) ? shorter : longer;
+}
+
+/** The 王 of 王女士. */
+function titledSurnameAt(text: string, start: number): ScoredName | undefined {
+  const surname = surnameAt(text, start);
+  const title = surname && titleAt(text, start + surname.length);
+  if (!title) return undefined;
+  const end = start + surname.length;
+  const score = scoreAt(text, { start, end: end + title.length }, surnameCost(surname)! + WITH_TITLE_OR_PREFIX);
+  return { start, end, score };
+}
+
+/** 小王, 阿敏, 诗涵. */
+function shortNameAt(text: string, start: number): ScoredName | undefined {
+  if (!mayBeInName(text, start) || !mayBeInName(text, start + 1)) return undefined;
+  const [first, second, end] = [text[start]!, text[start + 1]!, start + 2];
+  const afterPrefix = [
+    "小老".includes(first) ? surnameCost(second) : undefined,
+    "小阿".includes(first) ? costLastInGivenName(second) : undefined,
+  ].map((one) => (one ?? UNLISTED_IN_NAME) + WITH_TITLE_OR_PREFIX);
+  const cost = Math.min(givenNameCost(first + second) + WITHOUT_SURNAME, ...afterPrefix);
+  if (cost > MAX_SHORT_NAME) return undefined;
+  const hasSurname = "小老".includes(first) && isCommonSurname(second);
+  return { start, end, score: scoreAt(text, { start, end }, cost), needsCue: !hasSurname };
+}
+
+/** 扎西顿珠, 阿依古丽·买买提. */
+function foreignNameAt(text: string, start: number): ScoredName | undefined {
+  const isSound = (at: number): boolean => text[at] === "·" || costAsSound(text.charAt(at)) !== undefined;
+  if (!mayBeInName(text, start) || (isSound(start - 1) && isSound(start - 2))) return undefined;
+  let best: ScoredName | undefined;
+  let cost = WITHOUT_SURNAME;
+  for (let at = start; at - start < MAX_FOREIGN_LENGTH; at++) {
+    // A dot costs nothing here and much as a word, so it is strong evidence.
+    if (text[at] === "·") continue;
+    const isNearDot = text.slice(Math.max(start, at - 2), at + 2).includes("·");
+    if (!isHanAt(text, at) || !(isSound(at) || isNearDot)) break;
+    cost += costAsSound(text[at]!) ?? costLastInGivenName(text[at]!) ?? UNLISTED_IN_NAME;
+    const span = { start, end: at + 1 };
+    if (at > start) best = better(text, best, { ...span, score: scoreAt(text, span, cost), needsCue: true });
+  }
+  return best;
+}
+
+/** The score of a text that is a full name or nothing. */
 export function scoreOf(name: string): number {
   const surname = surnameAt(name, 0);
-  const given = name.slice(surname?.length);
-  if (!surname || NOT_A_NAME.test(name) || given.length < 1 || given.length > 3) return Number.NEGATIVE_INFINITY;
-  const score = surnameScore(surname) + meanScoreOf(given) + (given.length > 1 ? 0.5 : 0);
-  if (isDivision(name) || isShortDivision(name)) return score - 4;
-  if (isShortDivision(name.slice(0, 2)) && (name.length === 2 || /[省市县区人]$/.test(name))) return score - 4;
-  // The dictionary has 李四 as a word, and everyone tries it first.
-  if (isChineseWord(name) && name !== "李四") return score - (name.length === 2 ? 3.5 : 2);
-  // 李 and 魏 begin few words, so in 李想 the next character says little against a name.
-  if (name.length === 2 && isCommonSurname(surname) && (ONLY_A_SURNAME.test(surname) || isInFewWords(surname)))
-    return Math.max(score, LIKELY);
-  const beginsWithWord = surname.length === 1 && given.length > 1 && isChineseWord(name.slice(0, 2));
-  const endsInWord = isChineseWord(given) && [...given].some((character) => givenNameScore(character) < 1);
-  return score - (beginsWithWord ? 1.5 : 0) - (endsInWord ? 1.5 : 0);
+  if (!surname || surname === name || FUNCTION_CHARACTER.test(name)) return Number.NEGATIVE_INFINITY;
+  return costAsWords(name) - surnameCost(surname)! - givenNameCost(name.slice(surname.length));
 }
 
-function surnameScore(surname: string): number {
-  if (surname.length > 1) return 2.5;
-  if (COMMONEST_SURNAME.test(surname)) return 2;
-  return isCommonSurname(surname) ? 1 : isInFewWords(surname) ? 0.5 : -1.5;
+/** The score of a span that costs so much as a name. The words on both sides may reach into it. */
+function scoreAt(text: string, { start, end }: Span, cost: number): number {
+  // Most stretches are plainly words, and the words around them can only lower the score.
+  if (costAsWords(text.slice(start, end)) - cost < 2 * MIN_SCORE) return Number.NEGATIVE_INFINITY;
+  let [from, to] = [start, end];
+  while (start - from < MAX_WORD_LENGTH && isHanAt(text, from - 1)) from--;
+  while (to - end < MAX_WORD_LENGTH && isHanAt(text, to)) to++;
+  const around = costAsWords(text.slice(from, start)) + costAsWords(text.slice(end, to));
+  return costAsWords(text.slice(from, to)) - around - cost;
 }
 
-export function meanScoreOf(characters: string): number {
-  const mean = [...characters].reduce((sum, character) => sum + givenNameScore(character), 0) / characters.length;
-  // Given names such as 一凡 and 多多 are made of characters that are far commoner in other words.
-  if (characters.length === 2 && characters[0] === "一" && !isChineseWord(characters))
-    return Math.max(mean, givenNameScore(characters[1]!));
-  return characters.length === 2 && characters[0] === characters[1] ? Math.max(mean, 0) : mean;
+function mayBeInName(text: string, at: number): boolean {
+  return isHanAt(text, at) && !FUNCTION_CHARACTER.test(text[at]!) && !titleAt(text, at);
+}
+
+/** The cost of the likeliest way to split a text into words. */
+function costAsWords(text: string): number {
+  const costs = [0];
+  for (let end = 1; end <= text.length; end++) {
+    let least = costs[end - 1]! + (wordCost(text[end - 1]!) ?? UNLISTED_AS_WORD);
+    for (let start = Math.max(0, end - MAX_WORD_LENGTH); start < end - 1; start++)
+      least = Math.min(least, costs[start]! + (wordCost(text.slice(start, end)) ?? least));
+    costs.push(least);
+  }
+  return costs.at(-1)!;
+}
+
+function givenNameCost(name: string): number {
+  // Some children have the surnames of both parents.
+  if (name.length > 2) return (surnameCost(name[0]!) ?? 2 * UNLISTED_IN_NAME) + 8 + givenNameCost(name.slice(1));
+  const last = costLastInGivenName(name.at(-1)!) ?? UNLISTED_IN_NAME;
+  if (name.length === 1) return last + 1;
+  return last + (name[0] === name[1] ? 4 : (costFirstInGivenName(name[0]!) ?? UNLISTED_IN_NAME));
 }
 
 /** A given name alone, a nickname, or a name from another language. */
-export function isNameWithoutSurname(name: string): boolean {
-  if (name.length < 2 || name.length > 6 || FUNCTION_CHARACTER.test(name)) return false;
-  if (/^[小阿].$/.test(name) && !isChineseWord(name)) return true;
-  return meanScoreOf(name) >= (isChineseWord(name) ? 2.5 : 1);
+export function isNameWithoutSurname(text: string): boolean {
+  return namesAt(text, 0).some(({ end, score }) => end === text.length && score > 0);
 }
 
 export function namePart(text: string, start: number, role: NamePart["role"]): NamePart {

@@ -1,7 +1,7 @@
 /** Reads the province, city and district at the start of a Chinese address. */
 
 import type { Span } from "../../../text/value/source-offsets.js";
-import { beginsDivision, isDivision, isShortDivision } from "./lexicon.js";
+import { beginsDivision, isCityAndDistrict, isDivision, isShortDivision } from "./lexicon.js";
 import { HAN, matchAt } from "./text.js";
 
 const MAX_LENGTH = 24;
@@ -23,16 +23,19 @@ export interface Divisions extends Span {
 
 export function divisionsAt(text: string, start: number): Divisions {
   const divisions = { start, end: start, count: 0, isSure: false, lastShort: 0 };
+  let last = "";
   while (divisions.count < MAX_LEVELS) {
     const at = divisions.end;
     const listed = lengthOf(isDivision, text, at, 12);
-    const short = listed === 0 ? lengthOf(isShortDivision, text, at, 4) : 0;
+    const isShort = (name: string): boolean => isShortDivision(name) || (last !== "" && isCityAndDistrict(last + name));
+    const short = listed === 0 ? lengthOf(isShort, text, at, 4) : 0;
     const unlisted = listed === 0 && divisions.count > 0 ? (matchAt(UNLISTED, text, at)?.length ?? 0) : 0;
     const full = listed || (short === 0 || unlisted === short + 1 ? unlisted : 0);
     if (full + short === 0) break;
     divisions.lastShort = full > 0 ? 0 : short;
     divisions.isSure ||= full > 0;
     divisions.count++;
+    last = text.slice(at, at + 2);
     divisions.end = at + (full || short);
     divisions.end += matchAt(BETWEEN, text, divisions.end)!.length;
   }

@@ -27,11 +27,39 @@ export const isPlace = memberOf(() => data.places);
 export const isPinyinSurname = memberOf(() => data.pinyinSurnames);
 export const isPinyinSyllable = memberOf(() => data.pinyinSyllables);
 
-export const isChineseWord = memberOf(() => data.chineseWords);
-export const isCommonSurname = memberOf(() => data.commonSurnames);
-export const isRareSurname = memberOf(() => data.rareSurnames);
-/** The characters that a Chinese surname can begin with. */
-export const SURNAME_STARTS = `${data.commonSurnames} ${data.rareSurnames}`.replace(/(\S)\S* ?/g, "$1");
+/** Looks an item up in lists that stand under their cost. A cost is in bits: what is half as frequent costs one more. */
+function costIn(...tables: Record<string, string>[]): (item: string) => number | undefined {
+  let costs: Map<string, number> | undefined;
+  return (item) => {
+    if (!costs) {
+      costs = new Map();
+      for (const [cost, list] of tables.flatMap(Object.entries))
+        for (const one of list.split(" ")) costs.set(one, Number(cost));
+    }
+    return costs.get(item);
+  };
+}
+
+/** Famous people and brands count as words. */
+export const wordCost = costIn(data.chineseNouns, data.otherChineseWords);
+export const surnameCost = costIn(data.surnames);
+export const costFirstInGivenName = costIn(data.firstInGivenName);
+export const costLastInGivenName = costIn(data.lastInGivenName);
+/** For names from other languages, whose characters spell out sounds. */
+export const costAsSound = costIn(data.sounds);
+export const isChineseNoun = memberOf(() => Object.values(data.chineseNouns).join(" "));
+
+/** A surname that costs no more than this belongs to about 0.3% of people or more. */
+export const COMMON_SURNAME = 8;
+
+export function isCommonSurname(text: string): boolean {
+  return (surnameCost(text) ?? Number.POSITIVE_INFINITY) <= COMMON_SURNAME;
+}
+
+/** An everyday word of two characters or more. */
+export function isChineseWord(text: string): boolean {
+  return text.length > 1 && (wordCost(text) ?? 20) < 20;
+}
 
 /** A province, city or district, with the word for its level: 杭州市. */
 export const isDivision = memberOf(() =>
@@ -44,28 +72,10 @@ export const isShortDivision = memberOf(() =>
     .replace(/ +/g, " "),
 );
 
+/** The first two characters of a city, and one of its districts without the word for its level: 武汉洪山. */
+export const isCityAndDistrict = memberOf(() => data.citiesAndDistricts);
+
 /** The first two characters of a division. */
 export const beginsDivision = memberOf(() =>
   `${data.provinces} ${data.cities} ${data.districts}`.replace(/(\S\S)\S*/g, "$1"),
 );
-
-let wordCounts: Map<string, number> | undefined;
-
-/** Whether a character is in so few everyday words that, like 詹 and 裴, it is little else than a surname. */
-export function isInFewWords(character: string): boolean {
-  if (!wordCounts) {
-    wordCounts = new Map();
-    for (const one of data.chineseWords) wordCounts.set(one, (wordCounts.get(one) ?? 0) + 1);
-  }
-  return (wordCounts.get(character) ?? 0) <= 3;
-}
-
-let scores: Map<string, number> | undefined;
-
-/** How much likelier a character is in a Chinese given name than in other words: a power of two, from -5 to 3. */
-export function givenNameScore(character: string): number {
-  scores ??= new Map(
-    Object.entries(data.givenNameCharacters).flatMap(([score, all]) => Array.from(all, (one) => [one, Number(score)])),
-  );
-  return scores.get(character) ?? 0;
-}

@@ -9,7 +9,7 @@ export const RELATIVE_IN_ENGLISH = `${oneOf(`wife husband spouse partner fianc[e
 
 /** The part that someone has in an order, a booking or an account. */
 export const ROLE_IN_ENGLISH = `${oneOf(`customer client passenger travell?er guest patient recipient receiver sender consignee addressee
-  (?:card|account|policy|ticket)?_?holder beneficiary payee payer applicant claimant insured contact(?:_person)? next_of_kin
+  (?:card|account|policy|ticket)?_?holder beneficiar(?:y|ie) payee payer applicant claimant insured contact(?:_person)? next_of_kin
   guardian buyer purchaser subscriber member employee student attendee visitor resident caller driver courier rider agent
   representative rep technician candidate borrower dependent witness person`)}s?`;
 
@@ -20,9 +20,9 @@ export const RELATIVE_IN_CHINESE =
 
 export const ROLE_IN_CHINESE = oneOf(
   `(?:收[件货款票]|[寄发取][件货]|提货|签收|乘[机车坐船]|联[系络]|入住|住宿|预[订定约]|订[票餐房]|下单|购[买票]|申请|投保|被保险?|受益|持卡
-  |开户|付款|汇款|借款|担保|就诊|监护|负责|经办|代理|代收|委托|出[行游]|同行|报[名修案]|投诉|承租|出租|登记|使用|所有|当事|参会|推荐|来访|面试|候选|对接|接收|取[票药]|参保|体检|缴费|还款|用车|驾驶)人员?`.replace(
+  |开户|付款|汇款|借款|担保|就诊|监护|负责|经办|代理|代收|委托|出[行游]|同行|报[名修案]|投诉|承租|出租|登记|使用|所有|当事|参会|推荐|来访|面试|候选|对接|接收|取[票药]|代办|参保|体检|缴费|还款|用车|驾驶)人员?`.replace(
     /\s+/g,
     "",
   ) +
-    ` 收[件货]者 乘客 旅客 住客 房客 租客 访客 患[者儿] 病人 [车户业机卡]主 客户 顾客 客人 买家 会员 用户 学[生员] 考生 家长 员工 司机 骑手 [收付]款方 快递员 配送员 派件员 业务员 法人 本人`,
+    ` 收[件货]者 乘客 旅客 住客 房客 租客 [失货户]主 伤者 法人代表 访客 患[者儿] 病人 [车业机卡]主 客户 顾客 客人 买家 会员 用户 学[生员] 考生 家长 员工 司机 骑手 [收付]款方 快递员 配送员 派件员 业务员 法人 本人`,
 );

@@ -8,7 +8,7 @@ import { anyOf } from "../../text.js";
 import { labelOf } from "../context.js";
 import type { ValueLocation } from "../reader.js";
 import type { DetailType } from "../types.js";
-import { isNameWithoutSurname, LIKELY, POSSIBLE, partsOfChineseName, scoreOf } from "./chinese-name-form.js";
+import { isNameWithoutSurname, LIKELY, partsOfChineseName, SURE, scoreOf } from "./chinese-name-form.js";
 import { divisionsAt } from "./divisions.js";
 import { findLatinAddresses } from "./latin-addresses.js";
 import { type Accepts, latinNameInField } from "./latin-name-form.js";
@@ -298,7 +298,7 @@ const CHINESE_FIRM = /..(?:公司|集团|店|厂|中心|银行|部|局|院|馆|�
 function chineseNameInField(value: string, accepts: Accepts): Detail | undefined {
   const name = value.replace(/(?<=.) ?(?:先生|女士|小姐|太太|师傅|老师|医生|经理)$/, "");
   if (!CHINESE_FIELD.test(name) || CHINESE_FIRM.test(name)) return undefined;
-  const needed = accepts === "unknown" ? (isChineseWord(name) ? 0.5 : -2) : accepts === "known" ? LIKELY : POSSIBLE;
+  const needed = accepts === "unknown" ? -2 : accepts === "known" ? LIKELY : SURE;
   const isName =
     accepts === "any" ||
     name !== value ||
