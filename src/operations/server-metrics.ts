@@ -27,8 +27,19 @@ export interface ServerMetrics {
   tokens(input: unknown, output: unknown): void;
 }
 
+let processRegistry: Registry | undefined;
+
+/** All servers of a process share these. They start a timer and an observer of the garbage collector that never stop. */
+function processMetrics(): Registry {
+  if (!processRegistry) {
+    processRegistry = new Registry();
+    collectDefaultMetrics({ register: processRegistry });
+  }
+  return processRegistry;
+}
+
 export function createMetrics(readings: Readings): ServerMetrics {
-  const registry = new Registry();
+  const registry = Registry.merge([processMetrics()]);
   const registers = [registry];
   const counter = (name: string, help: string, ...labelNames: string[]): Counter =>
     new Counter({ name, help, labelNames, registers });
@@ -68,7 +79,6 @@ export function createMetrics(readings: Readings): ServerMetrics {
       this.set(readings.openRequests());
     },
   });
-  collectDefaultMetrics({ register: registry });
 
   const countTokens = (direction: string, count: unknown): void => {
     if (typeof count === "number" && count > 0 && Number.isFinite(count)) tokens.inc({ direction }, count);

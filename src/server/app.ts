@@ -14,8 +14,8 @@ import { healthRoutes } from "./monitoring.js";
 import { gatewayRoutes } from "./proxy/index.js";
 import { dropStalledReaders, type RequestTracker } from "./request-tracker.js";
 
-/** These routes need no key, unless they add an access hook of their own. */
-const OPEN_ROUTES: readonly Routes[] = [healthRoutes, consoleRoutes];
+/** The health routes and the console need no key, and the admin API adds an access hook of its own. */
+const OPERATOR_ROUTES: readonly Routes[] = [healthRoutes, consoleRoutes, adminApi];
 
 /** These routes need a client key once one exists. They find the caller in `request.client`. */
 const CLIENT_ROUTES: readonly Routes[] = [checkRoutes, appealRoutes, gatewayRoutes];
@@ -26,8 +26,15 @@ interface AppOptions {
   clientTimeoutMs: number;
 }
 
-/** Builds the Fastify app: limits, error handling, body parsing, access hooks and routes. */
+/** Builds the Fastify app with all its routes. */
 export function buildApp(context: ServerContext, options: AppOptions): FastifyInstance {
+  const app = buildClientApp(context, options);
+  for (const routes of OPERATOR_ROUTES) app.register(routes, context);
+  return app;
+}
+
+/** The part that applications call: limits, error handling, body parsing, access hooks and the clients' routes. */
+export function buildClientApp(context: ServerContext, options: AppOptions): FastifyInstance {
   const { access, log } = context;
   const { requests, allowedHosts, clientTimeoutMs } = options;
   const replyWithError = errorReplier(log);
@@ -64,7 +71,6 @@ export function buildApp(context: ServerContext, options: AppOptions): FastifyIn
   app.addHook("onRequest", requests.hook(context));
   if (access.loopback) app.addHook("onRequest", ownOriginOnly(allowedHosts));
 
-  for (const routes of OPEN_ROUTES) app.register(routes, context);
   app.register(async (clients) => {
     clients
       .addHook("onRequest", access.clientsOnly)
@@ -72,6 +78,5 @@ export function buildApp(context: ServerContext, options: AppOptions): FastifyIn
       .addHook("preValidation", deploymentAsModel);
     for (const routes of CLIENT_ROUTES) clients.register(routes, context);
   });
-  app.register(adminApi, context);
   return app;
 }

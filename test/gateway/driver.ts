@@ -4,7 +4,7 @@ import { createGuard } from "hulan";
 import { inject, onTestFinished } from "vitest";
 import { createMetrics } from "../../src/operations/server-metrics.js";
 import { Access, KeyCache } from "../../src/server/access.js";
-import { buildApp } from "../../src/server/app.js";
+import { buildClientApp } from "../../src/server/app.js";
 import { createLog } from "../../src/server/monitoring.js";
 import { RequestTracker } from "../../src/server/request-tracker.js";
 import { openStore, type Store } from "../../src/store.js";
@@ -74,7 +74,7 @@ async function runTool(execute, args: string) {
   }
 }
 
-// No test reads these, and each set would start a timer and an observer of the garbage collector that never stop.
+// No test reads these.
 const metrics = createMetrics({ droppedSpans: () => 0, openRequests: () => 0 });
 
 let common: Promise<Store> | undefined;
@@ -85,7 +85,7 @@ function commonStore() {
   return common;
 }
 
-/** The server's own app, on the very store that the test holds, which `startServer` would open for itself. */
+/** The server's own routes for clients, on the very store that the test holds, which `startServer` would open for itself. */
 async function serve({ policy, checks, model, store: given }: Setup) {
   const store = given ?? (await commonStore());
   const guard = await createGuard({ policy, store, checks });
@@ -100,7 +100,7 @@ async function serve({ policy, checks, model, store: given }: Setup) {
     draining: new AbortController().signal,
     access: new Access(new KeyCache(store.keys, log), true, {}),
   };
-  const app = buildApp(context, { requests: new RequestTracker(), allowedHosts: [], clientTimeoutMs: 60_000 });
+  const app = buildClientApp(context, { requests: new RequestTracker(), allowedHosts: [], clientTimeoutMs: 60_000 });
   onTestFinished(async () => {
     await app.close();
     await guard.close();

@@ -5,7 +5,7 @@ import { agentsDriver } from "../agents/driver.js";
 import { aiSdkDriver } from "../ai-sdk/driver.js";
 import { gatewayDrivers } from "../gateway/driver.js";
 import { langchainDriver } from "../langchain/driver.js";
-import { sqlite } from "../support/stores.js";
+import { reusedStore } from "../support/reused-store.js";
 import type { Driver, SendOptions, Setup } from "./driver.js";
 
 const DRIVERS: Driver[] = [agentsDriver, aiSdkDriver, langchainDriver, ...gatewayDrivers];
@@ -87,7 +87,7 @@ export async function stage(
 }
 
 export async function freshStore(options?: StoreOptions) {
-  const location = await sqlite.location();
+  const location = await reusedStore();
   const store = await openStore(location, options);
   onTestFinished(() => store.close());
   return { store, location };

@@ -145,8 +145,15 @@ const CODING = {
 };
 
 describe.each(EACH_DRIVER)("a preset as it comes: $name", (way) => {
+  const baselines = new Map();
+  /** Each agent runs once without rules, and every preset is compared with that. */
+  async function withoutRules(agent) {
+    if (!baselines.has(agent)) baselines.set(agent, await converse(way, [], agent));
+    return baselines.get(agent);
+  }
+
   async function expectAsUnguarded(name, agent) {
-    const [unguarded, guarded] = [await converse(way, [], agent), await converse(way, preset(name), agent)];
+    const [unguarded, guarded] = [await withoutRules(agent), await converse(way, preset(name), agent)];
     expect(guarded.ran).toEqual(unguarded.ran.filter((_, index) => unguarded.allowed[index]));
     expect(guarded.refusals).toEqual(Array(2).fill(expect.stringContaining("is a placeholder for")));
     return { unguarded, guarded };
@@ -161,7 +168,7 @@ describe.each(EACH_DRIVER)("a preset as it comes: $name", (way) => {
   });
 
   test("a support agent's tools get what they would have under coding, which hides no personal data", async () => {
-    const [unguarded, guarded] = [await converse(way, [], SUPPORT), await converse(way, preset("coding"), SUPPORT)];
+    const [unguarded, guarded] = [await withoutRules(SUPPORT), await converse(way, preset("coding"), SUPPORT)];
     expect([guarded.ran, guarded.answers]).toEqual([unguarded.ran, unguarded.answers]);
   });
 

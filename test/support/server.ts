@@ -2,7 +2,7 @@ import { PassThrough } from "node:stream";
 import { onTestFinished } from "vitest";
 import { type ServerOptions, startServer } from "../../src/server/server.js";
 import { type Script, startScriptedModel } from "../../src/testing/scripted-model.js";
-import { sqlite } from "./stores.js";
+import { reusedStore } from "./reused-store.js";
 
 export const ADMIN_TOKEN = ["admin", "token", "for", "tests"].join("-");
 
@@ -43,7 +43,7 @@ export async function modelWith(script: Script = []) {
  */
 export async function serverWith({ script, ...options }: Partial<ServerOptions> & { script?: Script } = {}) {
   const model = await modelWith(script);
-  const location = options.store ?? (await sqlite.location());
+  const location = options.store ?? (await reusedStore());
   let logged = "";
   const to = new PassThrough().on("data", (chunk) => {
     logged += chunk;
