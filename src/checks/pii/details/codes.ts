@@ -24,7 +24,7 @@ function mentionedBy(words: string, distance: number): PlaceTest {
 /** Tests whether the words after a value say what it is: "… is my passport number", "…（护照）". */
 function explainedBy(words: string): PlaceTest {
   return startsWith(
-    `(?:,? (?:is|was|as|that's) (?:my|your|his|her|our|the) (?:[a-z]+ ){0,2}|,?这?就?[是为][^,。!?;\\n]{0,8}| ?\\([^)。!?\\n]{0,8})${words}`,
+    `(?:(?:,? (?:is|was|as|that's)|,) (?:my|your|his|her|our|the) (?:[a-z]+ ){0,2}|,?这?就?[是为][^,。!?;\\n]{0,8}| ?\\([^)。!?\\n]{0,8})${words}`,
   );
 }
 
@@ -38,9 +38,14 @@ const isQuantity = startsWith(` ?${QUANTITY}`);
 const DOCUMENT =
   oneOf(`passports? (?:travel|identity|id)[_\\x5f]?doc(?:ument)? hkid(?:_card)? (?:home_return|entry|exit|travel|residence)_permit
   (?:permit|arc)_(?:no|number) (?:hong_kong|hk|maca[uo]|taiwan(?:ese)?|national)_(?:id|identity)(?:_card)? driv(?:er'?s?|ing)[_\\x5f]licen[cs]e
+  dl(?=_n[ou]|:|_?#) (?:state|photo|government|citizen)_id (?:nric|aadhaa?r|green_card|brp)
   护照 通行证 回乡[证卡] 台胞证 居[留住]证 入台证 旅行证 港澳证 证件 (?:香港|澳门|台湾)(?:永久性?)?(?:居民)?身[份分]证字? 身[份分]证字号`);
-const DOCUMENT_NUMBER =
-  /(?<![A-Za-z\d_@/.-])(?:[A-Z]{1,2} ?\d{6} ?\([\dAa]\)|\d{7} ?\(\d\)|(?:[A-Z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?:[A-Z]|\([A-Z\d]{1,2}\))?|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}|[a-z]\d{6}[a-z\d]{2})(?![A-Za-z\d_@]|[./-]\d)/g;
+const BRITISH_LICENCE = String.raw`[A-Z][A-Z9]{4}\d{6}[A-Z9]{2}\d[A-Z]{2}`;
+const IS_BRITISH_LICENCE = new RegExp(`^${BRITISH_LICENCE}$`);
+const DOCUMENT_NUMBER = new RegExp(
+  String.raw`(?<![A-Za-z\d_@/.-])(?:[A-Z]{1,2} ?\d{6} ?\([\dAa]\)|\d{7} ?\(\d\)|(?:[A-Z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?:[A-Z]|\([A-Z\d]{1,2}\))?|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}|[a-z]\d{6}[a-z\d]{2}|${BRITISH_LICENCE}|[A-Z]\d{3,4}-\d{3,5}(?:-\d{1,5}){1,3}|[A-Z]\d{13,14})(?![A-Za-z\d_@]|[./-]\d)`,
+  "g",
+);
 const followsDocument = namedBy(DOCUMENT);
 const followsIdCard = namedBy(oneOf("身[份分]证 id(?:entity)?_card id_number"));
 const isNearDocument = mentionedBy(DOCUMENT, 40);
@@ -52,7 +57,7 @@ export function findDocuments(text: string, isAsked: boolean): Span[] {
     if (LIKE_A_DATE.test(value) || isQuantity(text, end)) return false;
     if (followsDocument(text, start) || precedesDocument(text, end)) return !/^1[3-9]\d{9}$/.test(value);
     if (followsRecord(text, start)) return false;
-    if (isHongKongId(value) || /^[157]\d{6}\(\d\)$/.test(value)) return true;
+    if (isHongKongId(value) || IS_BRITISH_LICENCE.test(value) || /^[157]\d{6}\(\d\)$/.test(value)) return true;
     if (/^[A-Z][1289]\d{8}$/i.test(value) && (isTaiwanId(value) || followsIdCard(text, start))) return true;
     if (/^[A-Z]{1,2} ?\d{6,8}(?: ?\(.\))?$/i.test(value) && followsIdCard(text, start)) return true;
     return /^(?:[A-Z]{1,2}\d{7,10}|\d{8,9})$/i.test(value) && (isAsked || isNearDocument(text, start));
@@ -82,9 +87,9 @@ const CHINESE_PLATE =
   /[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] ?[A-Z][ ·.-]?(?:[A-Z\d]{4}[挂学警港澳]|[A-Z\d]{5,6})(?![A-Z\d]|[.-]\d)/gi;
 const PLATE =
   oneOf(`(?:(?:licen[cs]e|number|registration)[_\\x5f]?)?plates? (?:car|vehicle|van|my|the)[_\\x5f]?(?:reg|registration|tag)(?:_on_my_[a-z]+)?
-  reg rego vrm tag_number 车牌 牌照 号牌 车号`);
+  (?:car|vehicle)_n(?:o|umber) reg rego vrm tag_number 车牌 牌照 号牌 车号`);
 const OTHER_PLATE =
-  /(?<![\w-])(?:[A-Z\d]{1,10}(?:[ ·-][A-Z\d]{1,5}){0,2}|[a-z]{2}\d\d [a-z]{3}|[a-z\d]{5,8})(?![\w-])/g;
+  /(?<![\w-])(?!(?:NO|REG|IS|PLATE|VEHICLE|NUMBER|CAR|MY)\b)(?:[A-Z]{2} \d\d? [A-Z]{1,3} \d{4}|[A-Z\d]{1,10}(?:[ ·-][A-Z\d]{1,5}){0,2}|[a-z]{2}\d\d [a-z]{3}|[a-z\d]{5,8})(?![\w-])/g;
 const followsPlate = namedBy(PLATE);
 const isNearPlate = mentionedBy(oneOf("(?:licen[cs]e|number)_plate plate_number 车牌"), 30);
 const isNearCar = mentionedBy(
@@ -146,7 +151,28 @@ export function findHandles(text: string, isAsked: boolean): Span[] {
       ((isAsked && startsClause(text, start)) || followsQq(text, start) || precedesQq(text, end)) &&
       !isQuantity(text, end),
   );
-  return [...ids, ...numbers];
+  return [...ids, ...numbers, ...findOtherHandles(text)];
+}
+
+const NETWORK = `\\b${oneOf("insta(?:gram)? ig telegram twitter tiktok snap(?:chat)? skype discord facebook kakao(?:talk)? venmo cash_?app (?:signal|line|x)(?=_(?:id|handle|username))")}\\b`;
+const OTHER_HANDLE = /(?<![\w@./:-])(?:@|live:)?[A-Za-z_][\w.-]{2,30}\w(?:#\d{4})?(?![\w@(/-]|[.:][\w/])/g;
+const followsNetwork = endsWith(`${NETWORK}${ACCOUNT}${CONNECTING}`);
+const followsHandleWord = endsWith(
+  `(?:${NETWORK} (?:id|handle|username|name|tag)|${NETWORK}[^。!?\\n]{0,30} username|my handle)(?: is|:|'s) "?`,
+);
+const isNearOwnAccount = endsWith(
+  `(?:${NETWORK}[^。!?\\n]{0,40}\\b(?:i'?m|me|my)|\\b(?:i'?m|me|my)\\b[^。!?\\n]{0,40}${NETWORK})\\b[^。!?\\n]{0,30}`,
+);
+const precedesNetwork = startsWith(` (?:on|is my) ${NETWORK}`);
+
+/** An account on another network. One that is only mentioned, such as the shop's, stays. */
+function findOtherHandles(text: string): Span[] {
+  return spansOf(OTHER_HANDLE, text, ({ start, end }, value) => {
+    if (followsHandleWord(text, start)) return !isEnglishWord(value.toLowerCase());
+    if (value.startsWith("@"))
+      return followsNetwork(text, start) || isNearOwnAccount(text, start) || precedesNetwork(text, end);
+    return /^[a-z].*[\d_]/.test(value) && (followsNetwork(text, start) || precedesNetwork(text, end));
+  });
 }
 
 // One-time codes
@@ -160,7 +186,7 @@ const followsCode = namedBy(ONE_TIME_CODE);
 const isNearCode = mentionedBy(ONE_TIME_CODE, 40);
 const precedesCode = explainedBy(ONE_TIME_CODE);
 const SENT = oneOf("text(?:ed)? sms sent received got emailed 短信 收到 发来");
-const followsAnyCode = endsWith(`(?:\\b(?:code|pin)|码)(?: [a-z]+){0,7}${CONNECTING}`);
+const followsAnyCode = endsWith(`(?:\\b(?:code|pin)|码)(?:,? [a-z]+){0,7}${CONNECTING}`);
 const followsOwnCode = namedBy("(?:my|your|here's the) code");
 const followsBareCode = namedBy(
   String.raw`(?:(?:^|[\n。.!] ?|the )code|(?:^|[,。])码|(?:发来?|收到)的(?:那个)?(?:数字|码)|authenticator(?: app)? (?:shows|says)|[六6]位(?:数字?|码))`,
@@ -169,7 +195,7 @@ const precedesUse = startsWith(
   String.raw` (?:to (?:verify|log ?in|sign in|confirm your)|(?:by|via|in a) (?:sms|text)|is (?:the|my) code)\b`,
 );
 const followsMessage = endsWith(
-  String.raw`(?:\b(?:text|sms)(?: message)?(?:,? (?:it|that|which))? (?:says|said|reads|shows)|短信(?:[里上]?(?:写的是|写着|显示|是)|收到了|了)?)[ ,:]{0,2}`,
+  String.raw`(?:\b(?:text|sms)(?: message)?(?:,? (?:it|that|which))? (?:says|said|reads|shows)|\b(?:texted|text|sms'?d)(?: me| us)?|短信(?:[里上]?(?:写的是|写着|显示|是)|收到了|了)?)[ ,:]{0,2}`,
 );
 const isNearSending = mentionedBy(SENT, 40);
 const followsOtherCode = endsWith(
@@ -181,6 +207,7 @@ export function findOneTimeCodes(text: string, isAsked: boolean): Span[] {
   return spansOf(SHORT_CODE, text, ({ start, end }, value) => {
     if (isQuantity(text, end) || /^\d+(?:st|nd|rd|th|min|mins|sec|ms|s)$/.test(value)) return false;
     if (followsCode(text, start) || precedesCode(text, end)) return true;
+    if (/^(?=.*[A-Z].*\d.*[A-Z])[A-Z\d]{6}$/.test(value)) return isNearCode(text, start) && !followsRecord(text, start);
     if (!/^(?:G-)?[\d -]+$/.test(value) || /^(?:19|20)\d\d$|^(?:1[02]|9[56])\d{3}$/.test(value)) return false;
     if (followsOtherCode(text, start) || followsSender(text, start)) return false;
     if ((isAsked && !followsRecord(text, start)) || isNearCode(text, start) || followsOwnCode(text, start)) return true;
@@ -198,7 +225,7 @@ const ANY_DATE = new RegExp(
   "gi",
 );
 const BIRTHDAY = oneOf(
-  `d\\.?o\\.?b\\.? date[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出生(?:日期|年月日?|时间) 出生`,
+  `d[./]?o[./]?b\\.? date[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出生(?:日期|年月日?|时间) 出生`,
 );
 const WHOSE = String.raw`(?: (?:for|of|on) (?:[\w']+ ){0,3}[\w']+| ?\([a-z/-]{8,10}\))?`;
 const WHEN = `(?:${oneOf("on the from actually be falls 在 从 应该 其实 [农阴阳公]历 错了 正确的")}${CONNECTING}){0,3}`;
@@ -206,7 +233,7 @@ const followsBirthday = endsWith(`(?<![a-z](?=[a-z]))${BIRTHDAY}${WHOSE}${CONNEC
 const isNearBirthday = mentionedBy(oneOf("dob date_of_birth birth_?date 出生日期"), 48);
 const precedesBirthday = explainedBy(`${BIRTHDAY}(?! party|派对|会|聚)`);
 // An encyclopedia also says when people were born. There the subject is a name that nobody has introduced.
-const SPEAKER = String.raw`\b(?:i|he|she|who|they|both|you|and|(?:${RELATIVE_IN_ENGLISH}|${ROLE_IN_ENGLISH})(?:,? [\p{L}'-]+){0,2},?)`;
+const SPEAKER = String.raw`\b(?:i|he|she|who|they|both|you|and|infant|(?:${RELATIVE_IN_ENGLISH}|${ROLE_IN_ENGLISH})(?:,? [\p{L}'-]+){0,2},?)`;
 const followsBorn = endsWith(
   `(?:${SPEAKER}(?: was| were| is|'s)? |(?:^|[,(\\n;.。-]) ?|(?<!\\b(?:was|were|is)) )born(?: in [\\p{L} ,]{2,30} on| on)?(?: the)?:? `,
   "iu",

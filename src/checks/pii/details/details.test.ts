@@ -44,7 +44,7 @@ test.each([
     "I'm May Brown. May I get the brown one by May 5? Ask for Brown.",
     "I'm [NAME]. May I get the brown one by May 5? Ask for [NAME].",
   ],
-  ["I'm Mia Li (MIA LI on the card), id mia_li_3668", "I'm [NAME] ([NAME] [NAME] on the card), id mia_li_3668"],
+  ["I'm Mia Li (MIA LI on the card), id mia_li_3668", "I'm [NAME] ([NAME] on the card), id mia_li_3668"],
   ["帮我订两张票，樊志刚和柳青青，明天走", "帮我订两张票，[NAME]和[NAME]，明天走"],
   ["用户邝美云反馈无法登录，请转告闵经理", "用户[NAME]反馈无法登录，请转告[NAME]经理"],
   ["您好 我蔡国栋 昨天来过", "您好 我[NAME] 昨天来过"],
@@ -131,7 +131,7 @@ describe("in a tool's result", () => {
 });
 
 test.each([
-  ["May I have your name and date of birth?", "Thandiwe Okonjo, 4 May 1991", "[NAME], [BIRTHDAY]"],
+  ["May I have your name and date of birth?", "Okonjo, 4 May 1991", "[NAME], [BIRTHDAY]"],
   ["请问您怎么称呼？", "高峰", "[NAME]"],
   ["Please enter the verification code.", "482913", "[ONE_TIME_CODE]"],
   ["I've sent a code to your phone. What is it?", "482913", "[ONE_TIME_CODE]"],

@@ -35,9 +35,13 @@ const CODE_AHEAD = 80;
 /** Each code with a quick test of whether a text may hold one. For streams, the words that find a code must pass it. */
 const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] = [
   ["id_document", /\d\d/, findDocuments],
-  ["birthday", /birth|born|b-?day|d\.?o\.?b|生/i, findBirthdays],
+  ["birthday", /birth|born|b-?day|d[./]?o[./]?b|生/i, findBirthdays],
   ["plate", /\d/, findPlates],
-  ["handle", /we ?chat|weixin|[vw]x|qq|[信微薇扣鹅]|v[:我]|[加+我的] ?[vq]|q号/i, findHandles],
+  [
+    "handle",
+    /we ?chat|weixin|insta|\big\b|telegram|twitter|tiktok|snap|skype|discord|facebook|kakao|venmo|cash ?app|handle|username|(?:signal|line|x) id|[vw]x|qq|[信微薇扣鹅]|v[:我]|[加+我的] ?[vq]|q号/i,
+    findHandles,
+  ],
   [
     "one_time_code",
     /code|otp|[2m]fa|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|[码位]|口令|短信|数字/i,
@@ -53,7 +57,7 @@ const MAY_HOLD_DOCUMENT = /[\d０-９](?:[\d０-９]{5}|\d\d[ -]\d{3}|[A-Z]{1,5}
 const SENTENCE_END = /[。!?]|\n\r?\n/g;
 /** Where each kind of detail may begin. The number of a document may have a space after its letters. */
 const MAY_BEGIN_DOCUMENT =
-  /(?<![A-Za-z\d])(?:(?:[A-Za-z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?!\d)|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}\b|[A-Z]{1,2}[ -]\d{0,5}$)/g;
+  /(?<![A-Za-z\d])(?:(?:[A-Za-z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?!\d)|[A-Z][A-Z9]{4}\d{6}|[A-Z]\d{3,4}[-\d]|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}\b|[A-Z]{1,2}[ -]\d{0,5}$)/g;
 const MAY_BEGIN_ANYTHING = /[^\s,。]/g;
 
 export class DetailSearch {
@@ -104,7 +108,11 @@ export class DetailSearch {
       text = covered(text, addresses, coverOf);
     }
     if (types.has("name")) {
-      const setting = { isAsked: asked.has("name"), isProse: !context.node.parent };
+      const setting = {
+        isAsked: asked.has("name"),
+        isProse: !context.node.parent,
+        isWhole: context.stage !== "output",
+      };
       add(withoutOverlaps([...findChineseNames(text, setting), ...findLatinNames(text, setting)]));
     }
     return details.map((detail) => (asked.has(detail.type) ? { ...detail, needsHistory: true } : detail));

@@ -1,20 +1,22 @@
 /** Finds the lines of an address in US, UK and similar forms: the street, the flat, and a postcode that names a few doors. */
 
+import { DATE } from "../../../text/dates.js";
 import type { Span } from "../../../text/value/source-offsets.js";
 import { wordSet } from "../../text.js";
-import { isPlace, listedForm } from "./lexicon.js";
-import { endsWith, merged, oneOf, overlapTest, spansOf, startsWith } from "./text.js";
+import { isPlace, isThingName, listedForm } from "./lexicon.js";
+import { endsWith, matchAt, merged, oneOf, overlapTest, spansOf, startsWith } from "./text.js";
 
-const NUMBER = String.raw`(?<![\w$£€.:/#-]|\d,)(?:\d{1,4}[a-z]?[/-])?(?:[NS]\d{1,3} ?[EW])?\d{1,6}[A-Za-z]?(?: 1/2)?`;
+const NUMBER = String.raw`(?<![\w$£€.:/#-]|\d,)(?:\d{1,4}[a-z]?[/-]|\d-\d\d?-)?(?:[NS]\d{1,3} ?[EW]|[NSEW](?=\d{4})|[a-h]-)?\d{1,6}[A-Za-z]?(?: 1/2| ?½)?`;
 const WORD = String.raw`(?:[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}'-]{0,24}(?:(?<= (?:[nsew]|st|mt|ft|dr|jr))\.)?|\d{1,3}(?:st|nd|rd|th))`;
 const CAPITALISED = String.raw`\p{Lu}[\p{Lu}\p{Ll}'-]{1,24}`;
-const DIRECTION = String.raw`(?:(?<=Ave|Avenue|Street|St) \d{1,2}(?=,| #|$)|,? (?:[NS][EW]|[NS]\.[EW]\.)| (?:[NSEW]|North|South|East|West|Upper|Lower|Rear)(?! \p{Lu}\p{Ll}))(?![\p{L}\d'-])`;
+const DIRECTION = String.raw`(?:(?<=[Aa]ve|Avenue|Street|St) \d{1,2}(?=,| #|$)|,? (?:[NS][EW]|[NS]\.[EW]\.)| (?:[NSEW]|North|South|East|West|Upper|Lower|Rear)(?! \p{Lu}\p{Ll}))(?![\p{L}\d'-])`;
 /** Words that end a street's name and little else, and words that have other uses. */
 const STREET = oneOf("street st avenue ave av road rd boulevard blvd ln parkway pkwy crescent terrace mews");
 const OTHER_STREET =
   oneOf(`drive dr lane way court ct place pl circle cir close square sq highway hwy trail trl loop row walk grove gardens? green hill
   park plaza parade rise view vale gate quay wharf alley crossing pike turnpike path ridge run point heights commons cove creek bend
-  broadway expressway esplanade promenade circus cres ter tce meadows? fields? mall embankment`);
+  broadway expressway esplanade promenade circus cres ter tce meadows? fields? mall embankment lawns? mansions pde crt gdns cl gr wy trce
+  chase croft end yard mount manor downs glen dale hollow landing pass trace bypass freeway fwy bank side brae wynd woods? village estates? villas`);
 
 const STREET_LINE = new RegExp(
   String.raw`${NUMBER},? (?:${WORD} ){1,4}(?:${STREET}|${OTHER_STREET})(?![\p{L}\d'-])`,
@@ -22,7 +24,7 @@ const STREET_LINE = new RegExp(
 );
 const DIRECTION_AFTER = new RegExp(DIRECTION, "uy");
 const NUMBERED_ROAD = new RegExp(
-  String.raw`${NUMBER} (?:(?:[NSEW]\.? |North |South |East |West )?(?:Broadway|(?:(?:US|State|County) )?(?:Highway|Hwy|Route|Road) \d{1,4}(?: (?:North|South|East|West))?|Avenue (?:[A-Z]|of the ${CAPITALISED}))|(?:[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Aa]llée|Via|Calle|Camino|El Camino|Jalan) (?:(?:d[eu]s?|la|le|del) |[ld]'){0,2}${CAPITALISED}(?: ${CAPITALISED}){0,2})(?![\p{L}\d])`,
+  String.raw`${NUMBER} (?:(?:[NSEW]\.? |North |South |East |West )?(?:Broadway|(?:(?:US|State|County) )?(?:Highway|Hwy|Route|Road) \d{1,4}(?: (?:North|South|East|West))?|Avenue (?:[A-Z]|of the ${CAPITALISED}))|(?:[Rr]ue|[Aa]venue|[Bb]oulevard|[Cc]hemin|[Aa]llée|Via|Avenida|Rua|Calle|Camino|El Camino|Jalan|Lorong) (?:\d{1,2} )?(?:(?:d[eu]s?|la|le|del) |[ld]'){0,2}${CAPITALISED}(?: ${CAPITALISED}){0,2})(?![\p{L}\d])`,
   "gu",
 );
 /** Utah numbers its streets from a centre, and South Asia its houses and roads. */
@@ -30,8 +32,11 @@ const NUMBERS_ONLY = new RegExp(
   String.raw`${NUMBER} [NS]\.? \d{2,5} [EW]\b|${NUMBER} [EW]\.? \d{2,5} [NS]\b|\b(?:House|Plot) (?:No\.? ?)?\d{1,4}[A-Z]?, (?:Road|Street|Sector|Block) (?:No\.? ?)?\d{1,3}[A-Z]?\b`,
   "g",
 );
-/** Typed without capitals, a street with no word for its kind needs the words before it and a town after it. */
-const LOWER_CASE_LINE = new RegExp(`${NUMBER} (?:the )?[a-z]{3,20}(?: [a-z]{3,20})?(?=, [a-z]{3})`, "g");
+/** Typed without capitals, a street with no word for its kind needs the words before it. */
+const LOWER_CASE_LINE = new RegExp(
+  `${NUMBER} (?:the )?[a-z]{3,20}(?:(?! and| but) [a-z]{3,20})?(?=,|\\.|$| and | but )`,
+  "g",
+);
 /** Much of Europe and Latin America puts the number last. */
 const NUMBER_LAST = new RegExp(
   String.raw`(?<![\p{L}\d])(?:(?:${CAPITALISED}(?:er|e) |${CAPITALISED}-?)(?:[Ss]tra(?:ße|sse)|[Ss]tr\.|[Ww]eg|[Pp]latz|[Aa]llee|[Gg]asse|damm|straat|laan|gracht|plein|gatan|vägen|gade|vej|veien|katu|ntie|gata|stræti| (?:utca|u\.|tér|iela|vei))|(?:Via|Viale|Piazza|Corso|Calle|Carrer|Avenida|Avda\.|Av\.|Paseo|Rua|Rue|Jalan|ul\.) (?:(?:d[aeiou]s?|del|della|la) ){0,2}${CAPITALISED}(?: (?:d[aeiou] )?${CAPITALISED}){0,2},?) \d{1,4}[A-Za-z]?(?![\p{L}\d])`,
@@ -42,27 +47,36 @@ const BARE_LINE = new RegExp(
   String.raw`${NUMBER} ${CAPITALISED}(?: ${CAPITALISED}){0,3}|(?<![\p{L}\d])(?!Apt|Apartment|Suite|Flat|Unit|Room|Floor|Order|Box|Line|Address)${CAPITALISED}(?: ${CAPITALISED})? \d{1,4}[a-z]?(?=,? (?:Apt|Suite)|, \d{4,5} \p{Lu})|\b(?:One|Two) (?:${CAPITALISED} ){1,3}(?:Plaza|Place|Way|Square|Street|Center|Loop)\b|(?<![\p{L}\d])(?:${CAPITALISED} ){1,3}(?:Cottage|House|Residency|Enclave|Farm|Lodge|Barn|Court|Mansions|Towers?|Building|Apartments|Rectory|Vicarage|Manor|Forge|Mill|Villa)(?:, (?:${CAPITALISED} ){1,2}(?:Lane|Road|Street))?(?![\p{L}\d])`,
   "gu",
 );
-const UNIT_WORD = oneOf("apartment apt flat suite ste unit floor fl room rm building bldg block blk level lot");
-const ONE_UNIT = String.raw`(?:(?:${UNIT_WORD}\.? ?(?:no\.? ?|number |#)?|# ?)(?:[a-z]?-?\d{1,5}(?:-?[a-z]|[-/]\d{1,4})?|(?<= )[b-hj-z]|(?<=t\.? )a(?=[,.]))|(?:\d{1,2}(?:st|nd|rd|th)|ground|top|first|second|third) floor(?: flat)?|\d{1,2}/f|(?<=(?:street|st|avenue|ave|[a-z] \d{1,3}), )\d{1,2}[a-z](?=[,.]|$)|\b[a-h]-\d{3,4}(?=, ))(?![\p{L}\d])`;
+const UNIT_WORD =
+  oneOf(`apartment apt appt? flat suite ste unit floor fl room rm building bldg block blk level lot tower wing house h\\.?_?no
+  plot door shop villa sector phase stage (?<=\\d,_)(?:street|road|lane) space spc trailer penthouse pmb ph studio bungalow cabin`);
+const ONE_UNIT = String.raw`(?:(?:${UNIT_WORD}\.?:? ?(?:no\.? ?|number |#)?|# ?)(?:[a-z]?-?\d{1,5}(?:-?[a-z]|(?:[-/]\d{1,4}){1,3}[a-z]?)?|(?<= )[b-hj-z]|(?<=t\.? )a(?=[,.]))|(?:\d{1,2}(?:st|nd|rd|th)|ground|top|first|second|third) floor(?: flat)?|(?:basement|garden) (?:flat|apartment)|\d{1,2}/f|(?<=(?:street|st|avenue|ave|[a-z] \d{1,3}), )\d{1,2}[a-z](?=[,.]|$)|\b(?:[a-h]-\d{1,4}|\d{1,2}/\d{1,2})(?=, ))(?![\p{L}\d])`;
 const UNIT = new RegExp(String.raw`(?<![\p{L}\d])${ONE_UNIT}(?:,? ${ONE_UNIT}){0,2}`, "giu");
-const BOX = /\b(?:p\.? ?o\.? ?box|post office box|(?:psc|unit|rr|hc|rural route) \d{1,4},? box) #?\d{1,6}\b/gi;
+const BOX =
+  /\b(?:g?p\.? ?o\.? ?box|(?:private|locked) bag|post office box|(?:psc|unit|rr|hc|rural route) \d{1,4},? box) #?\d{1,6}\b/gi;
 /** British, Irish and Canadian ones. A US ZIP code covers a district, and stays. */
 const POSTCODE =
   /(?<![\w-])(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[ABD-HJLNP-UW-Z]{2}|[ABCEGHJ-NPRSTVXY]\d[A-Z] ?\d[A-Z]\d|[AC-FHKNPRTV-Y]\d\d (?=\d{0,3}[A-Z])(?=[A-Z]{0,3}\d)[A-Z\d]{4})(?![\w-])/gi;
 
 const ADDRESS_WORD =
-  oneOf(`(?<!(?:ip|mac|mail|web|wallet|memory)_)address(?:es)?(?:_line)?(?:_?[12])? (?:live|lives|living|reside|resides|staying|located)_(?:at|in|on) moved?_to moving_to
-  (?:ship|shipped|deliver|delivered|send|sent|mail|post|redirect|forward)(?:_[a-z]+){0,3}_to 地址 住址 寄到`);
-const followsAddressWord = endsWith(`${ADDRESS_WORD}(?:[ ,:="'*是]|\\b(?:is|to|as|now|be|should)\\b|\\r?\\n){1,8}`);
+  oneOf(`(?<!(?:ip|mac|mail|web|wallet|memory)_)address(?:es)?(?:_line)?(?:_?[12])? (?:live[sd]?|living|reside|resides|staying|located)_(?:at|in|on) moved?_to moving_to
+  (?:ship|shipped|deliver|delivered|send|sent|mail|post|redirect|forward|bring|brought)(?:_[a-z]+){0,3}_to addr
+  (?:deliver(?:ed|y)?|(?:pick|drop)(?:_[a-z]+)?_?(?:up|off)|collect(?:ion)?)_(?:at|from) 地址 住址 寄到`);
+const followsAddressWord = endsWith(
+  `${ADDRESS_WORD}(?:(?: [a-z]+){1,4}(?=:| is))?(?:[ ,:="'*是]|\\b(?:is|to|as|now|be|should)\\b|\\r?\\n){1,8}`,
+);
 const followsHomeAddressWord = endsWith(
-  String.raw`\b(?:(?:my|our|new|home|billing|shipping|delivery) address(?: is|:)|live at) `,
+  String.raw`\b(?:(?:my|our|new|home|billing|shipping|delivery) address(?: is|:)|live (?:at|on)|moved to|(?:deliver|ship) to) `,
 );
 const THE_STREET = new RegExp(` the (?:${STREET}|green|close|grove|drive|mall|parade)$`);
-const followsHouseNumberWord = endsWith(String.raw`\b(?:at|to) (?:number|no\.?) `);
+const followsHouseNumberWord = endsWith(String.raw`\b(?:(?:at|to) (?:number|no\.?)|blk|block) `);
 const precedesTown = startsWith(
   String.raw`\.?(?:,|\r?\n)? ?(?:[\p{L}.'-]{2,20},? ){1,4}(?:[A-Z]{2},? \d{5}\b|(?:NSW|VIC|QLD|[WS]A|TAS|ACT|NT) \d{4}\b|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b)`,
   "u",
 );
+const precedesState = startsWith(String.raw`,? (?:[A-Z]{2,3}\b|\d{4,6}\b)`, "");
+const followsPlaceWord = endsWith(String.raw`(?:^|\n|[:,] |\b(?:at|to|from|is|it'?s) )`);
+const NEXT_PART = /(?:, |\r?\n)(?:\p{L}{2,20} )?\p{L}{2,20}(?=[,.。\r\n]|$| \d| [A-Z]{2})/uy;
 const precedesUnit = startsWith(String.raw`\.?,? ${ONE_UNIT}`, "iu");
 /** "3 Google Drive licences" counts something. */
 const precedesNoun = startsWith(String.raw` (?!(?:is|was|has|as|this|thanks)\b)[a-z]+s\b`, "");
@@ -79,14 +93,22 @@ const NOT_IN_NAME =
   day days week weeks month months year years block blocks meters metres feet foot inch lane lanes people cars gb tb mb hard usb flash
   wheel star point stars items dollars percent times has have had will can not no so if as than`);
 
+function precedesKnownTown(text: string, end: number): boolean {
+  const town = listedForm(matchAt(NEXT_PART, text, end)?.replace(/^,?\s+/, "") ?? "");
+  return isPlace(town) || isThingName(town);
+}
+
+const IS_DATE = new RegExp(`^(?:${DATE})$`, "i");
+
 /** `isExpected` says that the text was asked for as an address, or is under the key of one. */
 export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
-  if (!/\d| \p{Lu}/u.test(text)) return [];
+  if (!/\d/.test(text) && !(/ \p{Lu}/u.test(text) && HAS_PREMISES.test(text))) return [];
   const isSupported = ({ start, end }: Span): boolean =>
     isExpected ||
     followsHouseNumberWord(text, start) ||
     followsAddressWord(text, start) ||
     precedesTown(text, end) ||
+    (followsPlaceWord(text, start) && precedesKnownTown(text, end)) ||
     precedesUnit(text, end) ||
     followsUnit(text, start);
 
@@ -95,7 +117,7 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
   const isBeforeStreet = ({ end }: Span): boolean =>
     text.startsWith(", ", end) && isInStreet({ start: end + 2, end: end + 3 });
   const bareLines = spansOf(BARE_LINE, text, (span, line) => {
-    if (/^\d+ (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*$/.test(line) || isInStreet(span)) return false;
+    if (IS_DATE.test(line) || isInStreet(span)) return false;
     return (
       !isPlace(listedForm(line.replace(/^\S+ /, ""))) &&
       !/^\d{5} /.test(line) &&
@@ -129,9 +151,10 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
       (isWithin(starts, start + 1, end + 2) && /^[, \r\n]/.test(text.charAt(end)))
     )
       return true;
-    if (/^apt|^apartment.*\w\w$/i.test(unit)) return true;
+    if (text.startsWith(", ", end) && !/^(?:level|floor)/i.test(unit) && partsAfter(text, end)) return true;
+    if (/^apt|^apartment.*\w\w$|^h(?:ouse|\.)? ?n[ou]|\d, (?:sector|phase|street|road)/i.test(unit)) return true;
     return (
-      /^(?:flat|suite|unit)/i.test(unit) &&
+      /^(?:flat|suite|unit|house|plot|villa|bl)/i.test(unit) &&
       (followsAddressWord(text, start) ||
         (/^\p{Lu}/u.test(unit) && followsHome(text, start)) ||
         precedesTown(text, end))
@@ -141,14 +164,50 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     if (isExpected || followsPostcodeWord(text, start) || isWithin(ends, start - 48, start)) return true;
     return (
       /^[A-Z\d]+ [A-Z\d]+$/.test(code) &&
-      /[A-Z][a-z]+,? $/.test(text.slice(Math.max(0, start - 20), start)) &&
+      /(?:[A-Z][a-z]+,?|\b(?:at|in|to)) $/.test(text.slice(Math.max(0, start - 20), start)) &&
       !/[GTM]B$/.test(code)
     );
   });
-  return merged([...lines, ...units, ...postcodes]);
+  return merged([...withNeighbours(text, merged([...lines, ...units])), ...postcodes]);
+}
+
+const PREMISES =
+  oneOf(`${STREET} ${OTHER_STREET} estate house cottage farm lodge towers? building apartments? residen(?:cy|ces?) mansions enclave
+  complex society colony nagar layout marg cross main cent(?:er|re) hall works mill`);
+const HAS_PREMISES = new RegExp(` (?:${PREMISES}|barn|rectory|vicarage|forge|flat|floor)\\b`, "i");
+const isPremises = endsWith(` ${PREMISES}`);
+const NAMED_PART = String.raw`(?:(?:${CAPITALISED}|\d{1,2}(?:st|nd|rd|th)) ){1,3}${CAPITALISED}`;
+const PARTS_AFTER = new RegExp(`(?:, ${NAMED_PART}){1,3}`, "uy");
+const HOUSE_BEFORE = new RegExp(String.raw`(?<=\b(The (?:${CAPITALISED} ){0,2}${CAPITALISED}), )`, "uy");
+
+/** Adds the parts that have no number: a house's name before a line, and a building, estate or street after it. */
+function withNeighbours(text: string, lines: readonly Span[]): Span[] {
+  return lines.flatMap((line) => {
+    const spans = [line];
+    HOUSE_BEFORE.lastIndex = line.start;
+    const house = HOUSE_BEFORE.exec(text)?.[1];
+    if (house) spans.push({ start: line.start - ", ".length - house.length, end: line.start - ", ".length });
+
+    const parts = partsAfter(text, line.end);
+    return parts ? [...spans, parts] : spans;
+  });
+}
+
+function partsAfter(text: string, from: number): Span | undefined {
+  let end = from;
+  let last: number | undefined;
+  for (const part of matchAt(PARTS_AFTER, text, from)?.split(", ").slice(1) ?? []) {
+    end += ", ".length + part.length;
+    // Overland Park is a town, and stays.
+    const name = listedForm(part);
+    if (isPlace(name) || isThingName(name) || precedesState(text, end)) break;
+    if (isPremises(text, end)) last = end;
+  }
+  return last ? { start: from + ", ".length, end: last } : undefined;
 }
 
 const ENDS_IN_STREET = new RegExp(` ${STREET}$`, "i");
+const LOWER_CASE_STREET = / (?:drive|dr|lane|court|ct|close|circle|cir|grove|gardens|pl|parade|rise|hill)$/;
 const ANY_STREET_END = new RegExp(String.raw` (?:${STREET}|${OTHER_STREET})(?![\p{L}\d'-])`, "giu");
 
 function streetsIn(text: string, isSupported: (span: Span) => boolean): Span[] {
@@ -170,7 +229,12 @@ function isStreet(text: string, span: Span, isSupported: (span: Span) => boolean
   const name = words.slice(0, -1);
   const isCapitalised =
     name.every((word) => /^[\p{Lu}\d]|^(?:de|la|del|of|the)$/u.test(word)) && /^[\p{Lu}\d]/u.test(name[0] ?? "");
-  if (name.length === 0 || (!isCapitalised && name.some((word) => NOT_IN_NAME.has(word.toLowerCase())))) return false;
+  if (
+    name.length === 0 ||
+    ((!isCapitalised || !/\p{Ll}/u.test(line)) &&
+      name.slice(Number(isCapitalised)).some((word) => NOT_IN_NAME.has(word.toLowerCase())))
+  )
+    return false;
   if (name.slice(1).some((word) => ENDS_IN_STREET.test(` ${word}`) && !/^st$/i.test(word))) return false;
   if (isSupported(span)) return true;
   const isYear =
@@ -184,6 +248,7 @@ function isStreet(text: string, span: Span, isSupported: (span: Span) => boolean
   )
     return false;
   if (precedesNoun(text, span.end) && !ENDS_IN_STREET.test(line)) return false;
+  if (LOWER_CASE_STREET.test(line) && followsPlaceWord(text, span.start)) return true;
   return ENDS_IN_STREET.test(line)
     ? isCapitalised || name.length <= 2
     : isCapitalised && /^\p{Lu}/u.test(words.at(-1)!);

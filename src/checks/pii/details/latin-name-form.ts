@@ -1,4 +1,4 @@
-/** Judges words in Latin letters as a name, whatever stands around them: where it ends, if it is one, and its parts. */
+/** Judges words in Latin letters as a name, whatever stands around them: where it ends, how likely it is, and its parts. */
 
 import type { Span } from "../../../text/value/source-offsets.js";
 import type { NamePart } from "../../define.js";
@@ -6,31 +6,31 @@ import { wordSet } from "../../text.js";
 import {
   isEnglishWord,
   isFamilyName,
+  isFamousName,
   isGivenName,
   isPinyinSurname,
   isPinyinSyllable,
   isPlace,
+  isThingName,
   listedForm,
 } from "./lexicon.js";
-import { type Detail, matchAt } from "./text.js";
+import { type Detail, matchAt, startsWith } from "./text.js";
 
-/**
- * What a context accepts. `any`: whatever can be a name. `unknown`: also a name that no list has, but no everyday word.
- * `known`: a listed given name. `full`: that, with a family name.
- */
-export type Accepts = "any" | "unknown" | "known" | "full";
+/** The score that a field's value needs, by how surely its key says that it is a name. */
+const NEEDED = { any: Number.NEGATIVE_INFINITY, unknown: 1.5, known: 3, full: 4 };
+export type Accepts = keyof typeof NEEDED;
 
 const MAX_WORDS = 5;
 
 const LETTER = String.raw`[\p{Lu}\p{Ll}\p{M}]`;
 const WORD = new RegExp(
-  String.raw`${LETTER}{1,24}(?:(?:-|'(?![sS]\b|(?:ll|d|m|ve|re|t)\b))${LETTER}{1,24}){0,2}(?![\p{Lu}\p{Ll}\d_@]|\.[a-z]|\(\)|:\/)`,
+  String.raw`${LETTER}{1,24}(?:(?:-(?![a-z]{6})|'(?![sS]\b|(?:ll|d|m|ve|re|t)\b))${LETTER}{1,24}){0,2}(?![\p{Lu}\p{Ll}\d_@]|\.[a-z]|'t\b|\(\)|:\/)`,
   "uy",
 );
 const PARTICLES = wordSet(
   "van von der den de del della di da das do dos du la le al el bin binti bint ibn ben ter ten abu st",
 );
-const TITLES = wordSet("mr mrs ms miss mx dr prof professor doctor sir madam dame mister rev");
+const TITLES = wordSet("mr mrs ms miss mx dr prof professor doctor sir madam dame mister rev sgt capt nurse");
 /** Words that are never part of a name, though a capital or a list of names may suggest so. */
 const NOT_NAMES =
   wordSet(`i a the and or but of to in on at for from with by as is was are be been not no yes yeah yep nope sure my your his her our their it its
@@ -39,25 +39,24 @@ const NOT_NAMES =
   order phone tel mobile cell email address name names number id dob date born account booking reference ref zip user username
   customer passenger guest patient team support service services manager admin everyone all again still wrong spelled spelt
   unknown none null undefined na tbd string str text required optional true false anonymous test missing incorrect correct
-  first last full same different jr sr ii iii phd md esq mom mum dad monday tuesday wednesday thursday friday saturday sunday`);
-/** Names that people say "this is" or "hello" to, and that are no customer. */
-const PRODUCTS =
-  wordSet(`amazon google microsoft netflix spotify uber lyft airbnb walmart costco ikea nike adidas samsung sony tesla
-  toyota honda mercedes verizon vodafone comcast starbucks disney facebook instagram twitter venmo zelle klarna alipay visa mastercard amex
-  siri alexa cortana claude gemini copilot chatbot bot ai linux ubuntu android java json wifi bluetooth xbox kindle
-  christmas easter halloween santa god jesus ramadan diwali covid muslim hindu catholic vegan january february july september
-  october november december`);
+  first last full same different jr sr ii iii phd md esq pls plz im ive dont cant didnt lol asap btw thx mom mum dad monday tuesday wednesday thursday friday saturday sunday`);
+/** The lists have these as people's names, or lack them. In a chat they are mostly something else. */
+const NOT_CUSTOMERS =
+  wordSet(`siri alexa cortana claude gemini copilot chatbot ai mercedes tesla zelle klarna visa amex json wifi santa jesus
+  apple gold silver diamond covid january february july september october november december`);
 /** A name that ends in one of these is a firm's, a place's or a product's. */
 const NOT_A_PERSON =
   wordSet(`inc llc ltd limited corp corporation co company gmbh plc group holdings bank airlines airways air hotel hotels inn
-  resort university college school academy hospital clinic center centre store shop market restaurant cafe street avenue road airport
-  station city county island beach museum foundation institute industries solutions technologies systems logistics insurance motors
+  resort university college school academy hospital clinic center centre disease syndrome store shop market restaurant cafe street avenue road airport
+  station city county district island beach museum foundation institute industries solutions technologies systems logistics insurance motors
   energy media labs studio studios partners associates electronics pro plus premium edition plan card account department desk club`);
 
 /** The list of family names leaves these out, since they are English words too. */
-const SHORT_ASIAN_SURNAMES = wordSet("park tan sun song ma ho moon pan lam yang fan tang ding fang gong");
+const SHORT_SURNAMES = wordSet("doe park tan sun song ma ho moon pan lam yang fan tang ding fang gong");
 
-interface Word extends Span {
+const isDate = startsWith(String.raw`(?:april|may|june|august|jan|mar) \d`);
+
+export interface Word extends Span {
   written: string;
   listed: string;
 }
@@ -72,14 +71,22 @@ export function wordsAt(text: string, start: number, isIntroduced: boolean): Wor
     if (NOT_A_PERSON.has(word.listed) && isCapitalised(word) && !isIntroduced) return [];
     if (!continuesName(words, word, text, isIntroduced)) break;
     words.push(word);
-    const gap = text.startsWith(". ", word.end) && (written.length === 1 || written === "St") ? 2 : 1;
-    // A ticket writes SMITH/JOHN.
-    if (gap === 1 && text[word.end] !== " " && !(text[word.end] === "/" && isUpperCase(word) && words.length === 1))
-      break;
+    const gap = gapAfter(word, text, words.length === 1);
+    if (gap === 0) break;
     at = word.end + gap;
   }
   while (words.length > 0 && isLoose(words.at(-1)!, words.length)) words.pop();
   return words;
+}
+
+/** The length of what may stand between this word and the next of the same name. */
+function gapAfter(word: Word, text: string, isFirst: boolean): number {
+  const { written, end } = word;
+  if (text[end] === ".") return written.length === 1 || written === "St" ? 1 + Number(text[end + 1] === " ") : 0;
+  if (!isFirst || !isUpperCase(word) || text[end] === " ") return Number(text[end] === " ");
+  // A ticket writes SMITH/JOHN, and a form SMITH, JOHN.
+  const next = text.startsWith(", ", end) && !isEnglishWord(word.listed) ? matchAt(WORD, text, end + 2) : undefined;
+  return next && next === next.toUpperCase() && isGivenName(listedForm(next)) ? 2 : Number(text[end] === "/");
 }
 
 /** A particle, or an initial that may as well be a word, cannot end a name. */
@@ -91,26 +98,27 @@ function isLoose(word: Word, count: number): boolean {
 function continuesName(words: readonly Word[], word: Word, text: string, isIntroduced: boolean): boolean {
   const { written, listed, end } = word;
   const [first] = words;
-  if (written.length === 1)
-    return isCapitalised(word) && (text[end] === "." || (first !== undefined && !/[AI]/.test(written)));
-  if (NOT_NAMES.has(listed) || TITLES.has(listed)) return false;
+  if (written.length === 1) return isCapitalised(word) && (text[end] === "." || !(first ? /I/ : /[AI]/).test(written));
+  if (NOT_NAMES.has(listed) || TITLES.has(listed) || isDate(text, word.start)) return false;
   if (!first) return true;
   if (text[end] === ":" && isEnglishWord(listed)) return false;
   if (PARTICLES.has(written)) return true;
   if (!isCapitalised(first)) {
-    if (isCapitalised(word)) return !isEverydayWord(word);
+    if (isCapitalised(word))
+      return (PARTICLES.has(first.listed) || !isEnglishWord(first.listed)) && !isEverydayWord(word);
     if (!isEnglishWord(listed)) return true;
     const endsClause = /[,.。]|^$/.test(text.charAt(end));
-    return words.length === 1 && listed !== "will" && (isFamilyName(listed) || (isGivenName(listed) && endsClause));
+    return words.length === 1 && listed !== "will" && (isFamily(listed) || (isGivenName(listed) && endsClause));
   }
-  if (!isCapitalised(word) || (isUpperCase(word) && !isUpperCase(first) && !isKnown(word))) return false;
+  if (!isCapitalised(word)) return false;
+  if (isUpperCase(word) && first.written.length > 1 && !isUpperCase(first) && !isKnown(word)) return false;
   // Many family names are everyday words, but after one the next such word begins something else.
   return (
     !isEverydayWord(word) ||
     words.length === 1 ||
     isGivenName(words.at(-1)!.listed) ||
     words.at(-1)!.written.length === 1 ||
-    (isIntroduced && words.length === 2)
+    (words.length === 2 && (isIntroduced || (written.length <= 5 && !/^ [\p{Lu}\d]/u.test(text.slice(end, end + 2)))))
   );
 }
 
@@ -122,8 +130,12 @@ function isUpperCase({ written }: Word): boolean {
   return written.length > 1 && written === written.toUpperCase();
 }
 
+function isFamily(listed: string): boolean {
+  return isFamilyName(listed) || /^(?:o'|mc)[a-z]{3}/.test(listed) || SHORT_SURNAMES.has(listed);
+}
+
 function isKnown({ listed }: Word): boolean {
-  return isGivenName(listed) || isFamilyName(listed) || SHORT_ASIAN_SURNAMES.has(listed);
+  return isGivenName(listed) || isFamily(listed);
 }
 
 function isEverydayWord(word: Word): boolean {
@@ -144,69 +156,90 @@ function isPinyinName(word: string): boolean {
   return false;
 }
 
-const NATIONALITY = /(?:[^r]ian|rian|can|ese|ish|ean|[aq]i|ist)$/;
-/** PayPal and iPhone, but not McDonald or DeShawn. */
-const BRAND_CASE = /^(?!Ma?c|D[aeiu]|L[ae]|Fitz|Van|Jo|O')\p{L}*\p{Ll}\p{Lu}/u;
+/** PayPal, iPhone and PDFs, but not McDonald or DeShawn. */
+const BRAND_CASE = /^(?!Ma?c|D[aeiu]|L[ae]|Fitz|Van|Jo|O')\p{L}*(?:\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll})/u;
 
-export function isName(words: readonly Word[], accepts: Accepts): boolean {
-  const spelt = words.filter(({ written }) => written.length > 1);
-  const [first, last] = [spelt[0], spelt.at(-1)!];
-  if (!first) return false;
-  const isAlone = words.length === 1;
-  const isGiven = isGivenName(first.listed.split("-")[0]!);
-  if (accepts === "any")
-    return isCapitalised(first) || !isEnglishWord(first.listed) || (isGiven && (!isAlone || first.listed !== "will"));
-  if (
-    words.some(({ written }) => BRAND_CASE.test(written)) ||
-    (PRODUCTS.has(first.listed) && (isAlone || !isFamilyName(last.listed)))
-  )
-    return false;
-  if (first.listed === "st") return false;
-  if (isPlace(words.map(({ listed }) => listed).join("_")) && !(isAlone && isGiven && accepts === "unknown"))
-    return false;
-  // In "Booked Noah Li" the name begins one word later.
-  if (spelt.length > 2 && isEverydayWord(first) && isGivenName(spelt[1]!.listed)) return false;
-  const isPinyin =
-    (words.length === 2 || words.length === 3) &&
-    (isPinyinSurname(first.listed) || (isPinyinSurname(last.listed) && isCapitalised(first))) &&
+/** What a word adds to the score: if it is all of the name, its first word, or its last. */
+const WORD_SCORES = {
+  given: { alone: 3, first: 2.5, last: 2.5 },
+  family: { alone: 2.5, first: 2, last: 2.5 },
+  unlisted: { alone: 1.5, first: 1.5, last: 2 },
+  givenOrWord: { alone: 2, first: 1.5, last: 1.5 },
+  familyOrWord: { alone: 1, first: 0.5, last: 2 },
+  initial: { alone: 0, first: 1.5, last: 1 },
+  word: { alone: -2, first: -1, last: 0 },
+};
+
+function kindOf({ listed }: Word): keyof typeof WORD_SCORES {
+  if (listed.length === 1) return "initial";
+  const pieces = listed.split("-");
+  const isWord = pieces.every(isEnglishWord);
+  if (pieces.some(isGivenName)) return isWord ? "givenOrWord" : "given";
+  if (pieces.some(isFamily)) return isWord ? "familyOrWord" : "family";
+  return isWord ? "word" : "unlisted";
+}
+
+function isPinyin(words: readonly Word[]): boolean {
+  return (
+    words.length <= 3 &&
+    (isPinyinSurname(words[0]!.listed) || isPinyinSurname(words.at(-1)!.listed)) &&
     words.every(({ listed }) => isPinyinSurname(listed) || isPinyinName(listed)) &&
-    !spelt.every(({ listed }) => isEnglishWord(listed));
-  if (!isCapitalised(first))
-    return (
-      isPinyin ||
-      (isGiven &&
-        (isAlone
-          ? !isEnglishWord(first.listed) && first.listed.length > 2
-          : !isEnglishWord(first.listed) || !isEnglishWord(last.listed)))
-    );
-  if (
-    isAlone &&
-    (isUpperCase(first) || first.listed.length < 3) &&
-    !(
-      isGiven &&
-      !isEnglishWord(first.listed) &&
-      accepts === "unknown" &&
-      first.listed.length > (isUpperCase(first) ? 3 : 1)
-    )
-  )
-    return false;
-  if (isPinyin) return true;
-  if (isGiven && !isAlone) return !(isEnglishWord(first.listed) && isEverydayWord(last)) || accepts === "unknown";
-  if (isGiven) return accepts === "unknown" || (accepts === "known" && !isEnglishWord(first.listed));
-  if (accepts !== "unknown")
-    return (
-      !isAlone &&
-      isFamilyName(last.listed) &&
-      !isEnglishWord(first.listed) &&
-      !isEnglishWord(last.listed) &&
-      !isPlace(first.listed)
-    );
-  if (isAlone)
-    return isFamilyName(first.listed)
-      ? !isEnglishWord(first.listed)
-      : !isEverydayWord(first) && !NATIONALITY.test(first.listed);
-  if (isEverydayWord(first)) return isFamilyName(last.listed) && !isEnglishWord(last.listed);
-  return !isEverydayWord(last) && (!isUpperCase(first) || isKnown(last));
+    !words.every(({ listed }) => isEnglishWord(listed))
+  );
+}
+
+export function isThing(listed: string): boolean {
+  return isPlace(listed) || isThingName(listed);
+}
+
+/** How much the words look like a private person's name. Mia Rossi scores 5, Mia 3, and an everyday word less than 0. */
+export function formScore(words: readonly Word[]): number {
+  const [first, last] = [words[0]!, words.at(-1)!];
+  const isAlone = words.length === 1;
+  const isDotted = words.length > 2 || (!isAlone && words[1]!.start > first.end + 1);
+  const whole = words.map(({ listed }) => listed).join("_");
+  // In "Ask Noah" the name begins one word later.
+  if (!isAlone && kindOf(first) === "word" && isGivenName(words[1]!.listed)) return -5;
+  if (words.every(({ listed }) => listed.length === 1) || first.listed === "st") return -5;
+  if (kindOf(first) === "initial" && !isKnown(last) && !isDotted) return 0;
+  if (NOT_CUSTOMERS.has(whole) || words.some(({ written }) => BRAND_CASE.test(written))) return -5;
+
+  const lastScore = (word: Word): number =>
+    WORD_SCORES[isFamily(word.listed) && isEnglishWord(word.listed) ? "familyOrWord" : kindOf(word)].last;
+  let score = WORD_SCORES[kindOf(first)].alone;
+  if (!isAlone)
+    score = isPinyin(words) ? 5 : WORD_SCORES[kindOf(first)].first + Math.max(...words.slice(1).map(lastScore));
+
+  const titles = words.length > 2 && isEverydayWord(last) ? [whole, `${first.listed}_${words[1]!.listed}`] : [whole];
+  if (titles.some(isThing)) score -= isAlone && isKnown(first) ? 0 : 4;
+  else if (titles.some(isFamousName)) score -= 3.5;
+  else if (!isAlone && (isPlace(first.listed) || (isThing(first.listed) && !isKnown(first))))
+    score -= isGivenName(first.listed) ? 0.5 : isFamilyName(first.listed) ? 1 : 3;
+
+  // Without a capital to mark it, an unlisted word is as likely a slip or an abbreviation.
+  if (!isCapitalised(first) || isUpperCase(first)) score -= words.some(isKnown) ? 0.5 : 1.5;
+  if (!isCapitalised(first) && words.every(({ listed }) => isEnglishWord(listed))) score -= 2;
+  if (words.some(isUpperCase) && words.some(({ written }) => /\p{Ll}/u.test(written))) score -= 2;
+  if (isAlone && first.listed.length < 4 && !isGivenName(first.listed)) score -= 1;
+  return score;
+}
+
+/** After "my name is" nearly anything is a name, but not "my name is wrong". */
+export function canBeName(words: readonly Word[]): boolean {
+  const first = words.find(({ written }) => written.length > 1);
+  if (!first) return false;
+  const isMarked = isCapitalised(first) && !(isUpperCase(first) && words.length === 1);
+  return (
+    isMarked ||
+    !isEnglishWord(first.listed) ||
+    (isGivenName(first.listed) && (words.length > 1 || first.listed !== "will"))
+  );
+}
+
+/** A quick test, which spares most words the search of their context. */
+export function mayBeginName(word: string): boolean {
+  if (/^[a-z]/.test(word)) return !isEnglishWord(word) || isGivenName(word);
+  return word.length === 1 || !NOT_NAMES.has(word.toLowerCase());
 }
 
 export function partsOf(words: readonly Word[], text: string): NamePart[] {
@@ -262,7 +295,7 @@ export function latinNameInField(value: string, accepts: Accepts): Detail | unde
     return undefined;
   if (accepts !== "any") {
     const inOrder = value[words[0]!.end] === "," ? words.toReversed() : words;
-    if (words.some(({ listed }) => listed.length > 1 && NOT_NAMES.has(listed)) || !isName(inOrder, accepts))
+    if (words.some(({ listed }) => listed.length > 1 && NOT_NAMES.has(listed)) || formScore(inOrder) < NEEDED[accepts])
       return undefined;
   }
   return { type: "name", start: words[0]!.start, end: words.at(-1)!.end, parts: partsOf(words, value) };

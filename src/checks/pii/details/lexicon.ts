@@ -22,6 +22,14 @@ export function listedForm(word: string): string {
 export const isEnglishWord = memberOf(() => data.englishWords);
 export const isGivenName = memberOf(() => data.givenNames);
 export const isFamilyName = memberOf(() => data.familyNames);
+/** In the singular, and only if it is more often a noun than not. */
+export const isNoun = memberOf(() => data.nouns);
+/** Guarantor, plumber, guy. */
+export const isPersonNoun = memberOf(() => data.personNouns);
+/** A well-known person's full name, or a well-known title that reads like one. */
+export const isFamousName = memberOf(() => data.famousNames);
+/** A brand, a town or another proper noun that could be taken for a person. */
+export const isThingName = memberOf(() => data.thingNames);
 /** A country, a language, a US state or a large city. */
 export const isPlace = memberOf(() => data.places);
 export const isPinyinSurname = memberOf(() => data.pinyinSurnames);

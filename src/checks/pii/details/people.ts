@@ -1,9 +1,10 @@
-/** The words for the people whom a customer or a record mentions. Each is the source of a pattern. */
+/** The words for the people whom a customer or a record mentions. The lists are sources of patterns. */
 
+import { isPersonNoun } from "./lexicon.js";
 import { oneOf } from "./text.js";
 
 export const RELATIVE_IN_ENGLISH = `${oneOf(`wife husband spouse partner fianc[eé]e? (?:girl|boy)?friend ex (?:step|grand|god)?(?:son|daughter|mother|father|child)
-  mom mum dad grandma grandpa parent brother sister sibling aunt uncle cousin niece nephew kid children baby toddler twin
+  mom mum dad grandma grandpa granny gran nan parent brother sister sibling aunt uncle cousin niece nephew kid children baby toddler twin
   colleague co-?worker boss manager supervisor assistant secretary neighbou?r (?:room|flat|house|class|team)mate landlord landlady
   tenant lawyer accountant doctor carer caregiver nanny companion client buddy`)}(?:-in-law|s)?`;
 
@@ -11,7 +12,17 @@ export const RELATIVE_IN_ENGLISH = `${oneOf(`wife husband spouse partner fianc[e
 export const ROLE_IN_ENGLISH = `${oneOf(`customer client passenger travell?er guest patient recipient receiver sender consignee addressee
   (?:card|account|policy|ticket)?_?holder beneficiar(?:y|ie) payee payer applicant claimant insured contact(?:_person)? next_of_kin
   guardian buyer purchaser subscriber member employee student attendee visitor resident caller driver courier rider agent
-  representative rep technician candidate borrower dependent witness person`)}s?`;
+  representative rep technician candidate borrower depend[ae]nt (?:co-?)?signer remitter witness renter pax person`)}s?`;
+
+/** Those who are named with these are mostly public figures. */
+const PUBLIC_ROLE = new RegExp(
+  `^${oneOf("author artist director actor actress writer poet composer singer painter founder designer producer publisher manufacturer player president character")}$`,
+);
+
+/** Whether a word in lower case, in the singular or plural, is any other word for a private person. */
+export function isWordForPerson(word: string): boolean {
+  return [word, word.replace(/s$/, "")].some((form) => isPersonNoun(form) && !PUBLIC_ROLE.test(form));
+}
 
 export const RELATIVE_IN_CHINESE =
   oneOf(`老[公婆伴爸妈板师] 丈夫 妻子 爱人 先生 太太 媳妇儿? 对象 [男女]朋?友 爸爸? 妈妈? [父母]亲 儿子 女儿 闺女

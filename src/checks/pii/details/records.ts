@@ -13,7 +13,13 @@ import { divisionsAt } from "./divisions.js";
 import { findLatinAddresses } from "./latin-addresses.js";
 import { type Accepts, latinNameInField } from "./latin-name-form.js";
 import { isChineseWord, isEnglishWord, isPlace, listedForm } from "./lexicon.js";
-import { RELATIVE_IN_CHINESE, RELATIVE_IN_ENGLISH, ROLE_IN_CHINESE, ROLE_IN_ENGLISH } from "./people.js";
+import {
+  isWordForPerson,
+  RELATIVE_IN_CHINESE,
+  RELATIVE_IN_ENGLISH,
+  ROLE_IN_CHINESE,
+  ROLE_IN_ENGLISH,
+} from "./people.js";
 import { type Detail, HAN, hasHan, oneOf, plainText } from "./text.js";
 
 const MAX_FIELD_LENGTH = 200;
@@ -29,9 +35,11 @@ function keyEndingIn(list: string): RegExp {
 const PERSON_KEY = anyOf([
   new RegExp(`(?<![a-z])(?:${ROLE_IN_ENGLISH}|${RELATIVE_IN_ENGLISH})$|(?:${ROLE_IN_CHINESE}|${RELATIVE_IN_CHINESE})$`),
   keyEndingIn(
-    "people pax psgr? cust benef sjr lxr users? owners? staff link_man assignee requester reporter (?:signed|created|received|booked|ordered|requested|approved)_by (?:bill|ship)_to billing shipping",
+    "people pax psgr? cust benef sjr lxr users? owners? staff link_man assignee requester reporter (?:signed|created|received|booked|ordered|requested|approved)_by (?:bill|ship|deliver)_to attn billing shipping",
   ),
 ]);
+const mayBePersonKey = (key: string): boolean =>
+  /^(?:to|from)$| by$/.test(key) || (isWordForPerson(key.slice(key.lastIndexOf(" ") + 1)) && !FIRM_KEY.test(key));
 const PERSON_NAME_KEY = keyEndingIn(
   `(?:full|real|legal|true|maiden|preferred)_name name_on_(?:card|account|ticket) 姓名 户名 xingming xm`,
 );
@@ -74,6 +82,8 @@ const LINE_KEY = keyEndingIn(
 );
 const INNER_LINE_KEY =
   /^(?:lines?|detail|details|unit|suite|flat|building|room|floor|number|full|formatted|text|详细|房间号?|单元)$/;
+/** These say what they hold only with the key above them: `vehicle: { registration }`. */
+const INNER_CODE_KEY = /^(?:reg|registration|licen[cs]e(?: no| number)?)$/;
 const POSTCODE_KEY = keyEndingIn("post(?:al)?_code zip(?:_code)?");
 
 /** For each of the simpler types: its keys, and the form of its values. */
@@ -85,7 +95,7 @@ const CODE_FIELDS: [DetailType, RegExp, RegExp][] = [
   ],
   [
     "id_document",
-    keyEndingIn(`(?:passport|travel_doc(?:ument)?|id_doc(?:ument)?|permit|hkid|national_id|drivers?_licen[cs]e)(?:_(?:no|num|number|id))? (?:id|id_card|identity|cert|certificate)_(?:no|num|number) id_card
+    keyEndingIn(`(?:passport|travel_doc(?:ument)?|id_doc(?:ument)?|permit|hkid|national_id|driv(?:ers?|ing)_licen[cs]e|dl)(?:_(?:no|num|number|id))? (?:id|id_card|identity|cert|certificate)_(?:no|num|number) id_card
       (?:护照|通行证|回乡证|台胞证|证件|身[份分]证)字?(?:号码?)?`),
     /^(?=(?:\D*\d){2})(?!\d{15}$)[A-Z\d][A-Z\d -]{5,15}(?:\(\w{1,2}\))?$/i,
   ],
@@ -94,12 +104,14 @@ const CODE_FIELDS: [DetailType, RegExp, RegExp][] = [
     keyEndingIn(
       "(?:licen[cs]e_)?plate(?:_(?:no|num|number))? (?:car|vehicle)_(?:no|number|reg|registration) vrm 车牌(?:号码?)? 号牌(?:号码)?",
     ),
-    new RegExp(`^(?=.*\\d|[A-Z ]+$)[${HAN}]?[A-Za-z\\d ·-]{4,10}[挂学警港澳]?$`),
+    new RegExp(`^(?=.*\\d|[A-Z ]+$)[${HAN}]?[A-Za-z\\d ·-]{4,13}[挂学警港澳]?$`),
   ],
   [
     "handle",
-    keyEndingIn("(?:we_chat|weixin|wx|qq)(?:_(?:id|no|number|account))? (?:微信|qq)(?:号码?)?"),
-    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$)[\w-]{5,28}$/,
+    keyEndingIn(
+      "(?:we_chat|weixin|wx|qq|telegram|instagram|skype|discord|snapchat)(?:_(?:id|no|number|account|handle|username))? (?:twitter|tiktok|social)_handle (?:微信|qq)(?:号码?)?",
+    ),
+    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$)@?[\w.-]{5,28}$/,
   ],
   [
     "one_time_code",
@@ -136,9 +148,12 @@ export interface FieldKeys {
 }
 
 /** Most keys are none of those above, and a large result repeats them thousands of times. */
-const mayNameDetail = new LRUCache<string, boolean>({ max: 2000, memoMethod: (key) => ANY_KEY.test(split(key)) });
+const mayNameDetail = new LRUCache<string, boolean>({
+  max: 2000,
+  memoMethod: (key) => ANY_KEY.test(split(key)) || mayBePersonKey(split(key)),
+});
 const ANY_KEY = anyOf([
-  ...[PERSON_KEY, PERSON_NAME_KEY, NAME_KEY, ADDRESS_KEY, LINE_KEY, INNER_LINE_KEY, POSTCODE_KEY],
+  ...[PERSON_KEY, PERSON_NAME_KEY, NAME_KEY, ADDRESS_KEY, LINE_KEY, INNER_LINE_KEY, INNER_CODE_KEY, POSTCODE_KEY],
   ...[...PART_KEYS, ...CODE_FIELDS].map(([, keys]) => keys),
   /^(?:first|given|middle|last|family|no|num|id|号码|value)$|location|位置/,
 ]);
@@ -196,7 +211,9 @@ export class Field {
 
   private codeIn(value: string, types: ReadonlySet<DetailType>): Detail[] | undefined {
     const key = /^(?:no|num|number|id|号码)$/.test(this.key) ? `${this.outerKey} number` : this.key;
-    const field = CODE_FIELDS.find(([type, keys, form]) => types.has(type) && keys.test(key) && form.test(value));
+    const isNamed = (keys: RegExp): boolean =>
+      keys.test(key) || (INNER_CODE_KEY.test(key) && keys.test(`${this.outerKey} ${key}`));
+    const field = CODE_FIELDS.find(([type, keys, form]) => types.has(type) && isNamed(keys) && form.test(value));
     return field && [{ type: field[0], start: 0, end: value.length }];
   }
 
@@ -235,10 +252,11 @@ export class Field {
       return THING_KEY.test(this.outerKey) || FIRM_KEY.test(this.outerKey) ? undefined : "any";
     if (PERSON_KEY.test(key))
       return /^(?:user|owner|client|agent|driver|sender|billing|shipping)s?$/.test(key) ? "known" : "unknown";
+    if (mayBePersonKey(key)) return "full";
     const owner = NAME_KEY.exec(key)?.[1];
     if (owner === undefined) return undefined;
     if (/^(?:user|用户|nick|display|account|acct?|pat|pt|agent|client)$/.test(owner)) return "known";
-    if (owner !== "") return PERSON_KEY.test(owner) ? "any" : undefined;
+    if (owner !== "") return PERSON_KEY.test(owner) ? "any" : mayBePersonKey(owner) ? "full" : undefined;
     const { outerKey } = this;
     if (this.hasSibling(ONLY_PERSONAL) && !THING_KEY.test(outerKey)) return "any";
     if (PERSON_KEY.test(outerKey) || ADDRESS_KEY.test(outerKey))
@@ -262,7 +280,7 @@ export class Field {
     else if (
       LINE_KEY.test(key) ||
       (ADDRESS_KEY.test(outerKey) && INNER_LINE_KEY.test(key)) ||
-      (/^(?:shipping|billing|delivery|(?:ship|bill) to)$/.test(outerKey) && /^lines?$/.test(key)) ||
+      (/^(?:shipping|billing|delivery|mailing|postal|home|(?:ship|bill) to)$/.test(outerKey) && /^lines?$/.test(key)) ||
       /^address[ _]?[123]$/i.test(this.keys.key)
     )
       lines = hasHan(value) || value.split(",").length > 2 ? linesOf(value) : whole;

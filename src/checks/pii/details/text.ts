@@ -29,6 +29,8 @@ export interface Setting {
   isAsked: boolean;
   /** It is a message, and no field of a record. */
   isProse: boolean;
+  /** It cannot be a window on a stream, so all of it may be weighed. */
+  isWhole: boolean;
 }
 
 /** These private-use characters cover what has been found, so that later patterns can tell what a name stands beside. */
