@@ -97,10 +97,12 @@ export function findChineseAddresses(text: string, isExpected: boolean): Span[] 
     const candidate = candidateAt(text, markers, index);
     if (!candidate) continue;
     const lead = candidate.divisions?.start ?? candidate.start;
-    if (!hasHan(text.slice(lead, candidate.end))) {
-      if (isFlatOfResident(text, candidate)) found.push({ start: candidate.start, end: candidate.end });
+    const flat = { start: marker.start, end: candidate.end };
+    if (isFlatOfResident(text, flat)) {
+      found.push(flat);
       continue;
     }
+    if (!hasHan(text.slice(lead, candidate.end))) continue;
     const isAnnounced = isExpected || followsAddressWord(text, lead);
     const isBesideContact = followsContact(text, lead) || precedesContact(text, candidate.end);
     if (!locatesDoor(text, candidate) && !isAddressInContext(text, candidate, isAnnounced, isBesideContact)) continue;
@@ -120,7 +122,8 @@ export function findChineseAddresses(text: string, isExpected: boolean): Span[] 
 function isFlatOfResident(text: string, { start, end }: Span): boolean {
   const value = text.slice(start, end);
   return (
-    (FLAT.test(value) || SHORT_FLAT.test(value)) && (followsAddressWord(text, start) || precedesResident(text, end))
+    (FLAT.test(value) || SHORT_FLAT.test(value)) &&
+    (followsAddressWord(text, start) || (!isHanAt(text, start - 1) && precedesResident(text, end)))
   );
 }
 

@@ -16,7 +16,7 @@ import {
   surnameCost,
   wordCost,
 } from "./lexicon.js";
-import { HAN, isHanAt, matchAt, oneOf } from "./text.js";
+import { endsWith, HAN, isHanAt, matchAt, oneOf } from "./text.js";
 
 /** Few everyday words score as much as `LIKELY`, and few common names less than `SURE`. */
 export const LIKELY = 4;
@@ -49,6 +49,9 @@ const TITLE = new RegExp(
 /** No given name has these. 某 stands in names that are already masked. */
 const FUNCTION_CHARACTER = /[的了是在跟及或吗呢吧啊呀哦啦呐嘛收要说给请我你您他她就都还已不没到把被让帮叫们这那个号某]/;
 
+/** These end some names, as in 栾福来, but within a clause they mostly follow one: 冯雪来拿钥匙. */
+const endsInParticle = endsWith(`[来去向和与有为得于从对想也](?=[${HAN}])(?!的)`);
+
 export interface ScoredName extends Span {
   score: number;
   /** It has no surname. Brands are named in the same ways, so its characters alone prove little. */
@@ -60,21 +63,24 @@ export function titleAt(text: string, at: number): string | undefined {
 }
 
 export function surnameAt(text: string, start: number): string | undefined {
-  return [text.slice(start, start + 2), text.charAt(start)].find((one) => surnameCost(one) !== undefined);
+  const pair = text.slice(start, start + 2);
+  if (surnameCost(pair) !== undefined) return pair;
+  return surnameCost(pair.charAt(0)) === undefined ? undefined : pair.charAt(0);
 }
 
 /** The names that may begin at an offset. */
 export function namesAt(text: string, start: number): ScoredName[] {
   if (!isHanAt(text, start)) return [];
-  const names = [foreignNameAt, fullNameAt, titledSurnameAt, shortNameAt].map((read) => read(text, start));
+  const surname = surnameAt(text, start);
+  const names = [foreignNameAt(text, start)];
+  if (surname) names.push(fullNameAt(text, start, surname), titledSurnameAt(text, start, surname));
+  names.push(shortNameAt(text, start));
   return names
     .filter((name) => name !== undefined)
     .filter(({ score, needsCue }) => score >= (needsCue ? MIN_SCORE_WITHOUT_SURNAME : MIN_SCORE));
 }
 
-function fullNameAt(text: string, start: number): ScoredName | undefined {
-  const surname = surnameAt(text, start);
-  if (!surname) return undefined;
+function fullNameAt(text: string, start: number, surname: string): ScoredName | undefined {
   const first = start + surname.length;
   let best: ScoredName | undefined;
   for (let end = first + 1; end <= first + 3 && mayBeInName(text, end - 1); end++) {
@@ -83,6 +89,7 @@ function fullNameAt(text: string, start: number): ScoredName | undefined {
     const isWhole = !mayBeInName(text, end) && !isChineseWord(text.slice(start - 1, start + 1));
     if (isWhole && surnameCost(surname)! < RARE_SURNAME)
       score = Math.max(score, Math.min(WORD_AS_NAME, usualness(given)));
+    if (given.length > 1 && endsInParticle(text, end)) score -= ENDS_CLAUSE;
     best = better(text, best, { start, end, score });
   }
   if (!best) return undefined;
@@ -104,9 +111,8 @@ function better(text: string, shorter: ScoredName | undefined, longer: ScoredNam
 }
 
 /** The 王 of 王女士. */
-function titledSurnameAt(text: string, start: number): ScoredName | undefined {
-  const surname = surnameAt(text, start);
-  const title = surname && titleAt(text, start + surname.length);
+function titledSurnameAt(text: string, start: number, surname: string): ScoredName | undefined {
+  const title = titleAt(text, start + surname.length);
   if (!title) return undefined;
   const end = start + surname.length;
   const score = scoreAt(text, { start, end: end + title.length }, surnameCost(surname)! + WITH_TITLE_OR_PREFIX);
@@ -115,22 +121,23 @@ function titledSurnameAt(text: string, start: number): ScoredName | undefined {
 
 /** 小王, 阿敏, 诗涵. */
 function shortNameAt(text: string, start: number): ScoredName | undefined {
-  if (!mayBeInName(text, start) || !mayBeInName(text, start + 1)) return undefined;
+  if (!isHanAt(text, start + 1)) return undefined;
   const [first, second, end] = [text[start]!, text[start + 1]!, start + 2];
   const afterPrefix = [
     "小老".includes(first) ? surnameCost(second) : undefined,
     "小阿".includes(first) ? costLastInGivenName(second) : undefined,
   ].map((one) => (one ?? UNLISTED_IN_NAME) + WITH_TITLE_OR_PREFIX);
   const cost = Math.min(givenNameCost(first + second) + WITHOUT_SURNAME, ...afterPrefix);
-  if (cost > MAX_SHORT_NAME) return undefined;
-  const hasSurname = "小老".includes(first) && isCommonSurname(second);
-  return { start, end, score: scoreAt(text, { start, end }, cost), needsCue: !hasSurname };
+  if (cost > MAX_SHORT_NAME || !mayBeInName(text, start) || !mayBeInName(text, start + 1)) return undefined;
+  const isNickname = first === "阿" ? usualness(second) > 1 : "小老".includes(first) && isCommonSurname(second);
+  return { start, end, score: scoreAt(text, { start, end }, cost), needsCue: !isNickname };
 }
 
 /** 扎西顿珠, 阿依古丽·买买提. */
 function foreignNameAt(text: string, start: number): ScoredName | undefined {
   const isSound = (at: number): boolean => text[at] === "·" || costAsSound(text.charAt(at)) !== undefined;
-  if (!mayBeInName(text, start) || (isSound(start - 1) && isSound(start - 2))) return undefined;
+  const mayBegin = isSound(start + 1) || text[start + 2] === "·";
+  if (!mayBegin || (isSound(start - 1) && isSound(start - 2)) || !mayBeInName(text, start)) return undefined;
   let best: ScoredName | undefined;
   let cost = WITHOUT_SURNAME;
   for (let at = start; at - start < MAX_FOREIGN_LENGTH; at++) {

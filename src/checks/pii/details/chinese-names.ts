@@ -7,7 +7,7 @@ import type { Span } from "../../../text/value/source-offsets.js";
 import { isBrand } from "./brands.js";
 import { namesAt, partsOfChineseName, type ScoredName, scoreOf, surnameAt, titleAt } from "./chinese-name-form.js";
 import { divisionsBefore } from "./divisions.js";
-import { isChineseNoun, isChineseWord, isCommonSurname, wordCost } from "./lexicon.js";
+import { isChineseNoun, isChineseWord, isCommonSurname, isFrequentWord } from "./lexicon.js";
 import { RELATIVE_IN_CHINESE, ROLE_IN_CHINESE } from "./people.js";
 import {
   ADDRESS,
@@ -30,8 +30,6 @@ const MAX_SCORE = 14;
 const MAX_SCORE_WITHOUT_SURNAME = 5;
 /** The most that a sentence can add. */
 const IN_REQUEST = 2;
-/** The highest cost of a character that is often a word by itself. */
-const FREQUENT_WORD = 12;
 const MAX_LIST_LENGTH = 120;
 /** So many characters at the start of a text are its writer's own words, and not yet a pasted article. */
 const OPENING_LENGTH = 40;
@@ -43,22 +41,26 @@ const MESSAGE_LENGTH = 200;
 const OPENING = String.raw`[ \t"'*「【(\[]{0,4}`;
 const IS = `(?:${oneOf("[就还]?[是为叫] 叫做 分别[是为] 有 由 从 请?[写填]的?是? 请?[改换写填][成为] 变更[成为] [改换](?![成为]) 应该是")}|["'*】]{0,2} ?[:=|](?:\\r?\\n)?)`;
 const NAME = oneOf(
-  `姓名 (?<![品店牌司群的])名字 (?:[我他她您人上]|${RELATIVE_IN_CHINESE})的名字 [全真本大小户签署]名 实名 中文名 拼音 称呼 落款`,
+  `姓名 (?<![品店牌司群的])名字 (?:[我他她您人上]|${RELATIVE_IN_CHINESE})的名字 [全真本大小户签署用]名 实名 中文名 拼音 称呼 落款`,
 );
 const RELATIVE = `(?:[我你您咱给帮替]的?|我[们家]的?)${RELATIVE_IN_CHINESE}`;
-const PERSON = `(?:${ROLE_IN_CHINESE}|${RELATIVE_IN_CHINESE}|${oneOf("客服 经理 主管 店长 销售 顾问 医生 护士 律师 师傅 教练 导游 中介 [工程技剂]师 领队 [原被]告 [甲乙]方 娃 前台 财务 会计 管家 主任 新[郎娘] 老人")})`;
+/** Most words for a person end in one of a few characters. */
+const PERSON =
+  oneOf(`${ROLE_IN_CHINESE} ${RELATIVE_IN_CHINESE} [${HAN}][人者员师官友夫妻长工] [习究考医]生 [舅姨叔婶伯哥姐弟妹爸妈甥侄娃]子?
+  客服 [经助代]理 主[管任] 销售 顾问 护士 师傅 教练 导游 中介 领队 上级 [原被]告 [甲乙]方 前台 财务 会计 管家 新[郎娘]`);
 
 /** 我叫…, 收件人：… */
 export const followsIntroduction = endsWith(
-  `(?:${NAME}${IS}{0,2}|(?:[我俺]|本人|${RELATIVE}|${ROLE_IN_CHINESE}),?名?叫做?|姓[${HAN}]{1,2},?名?叫|叫我|在下|${ROLE_IN_CHINESE}(?:信息|名单)?[\\d一二三]?${IS}{1,2}|(?!对象)${RELATIVE_IN_CHINESE}:)${OPENING}`,
+  `(?:${NAME}${IS}{0,2}|(?:[我俺咱额]|本人|${RELATIVE}|${ROLE_IN_CHINESE}),?名?叫做?|姓[${HAN}]{1,2},?名?叫|[叫喊]我|在下|${ROLE_IN_CHINESE}(?:信息|名单)?[\\d一二三]?${IS}{1,2}|(?!对象)${RELATIVE_IN_CHINESE}:)${OPENING}`,
 );
 export const followsRole = endsWith(`(?:${ROLE_IN_CHINESE}|${RELATIVE})[\\d一二三]?${OPENING}`);
 /** 我是…, 我老婆…, 寄给… */
 export const followsMention = endsWith(
   `(?:(?:[个位人]|对方)就?叫|对方是|(?:我|这[边里])就?[是系](?:那个)?|(?<![${HAN}])我|人是|上写的是?|${RELATIVE}(?:,|${IS})?|[寄转]给|抬头(?:${IS}|个人|,){0,3}|(?:名单|[个位]人):|(?:谢谢|感谢|多谢|祝好|此致|敬礼)[您你]?[!。,]?\\s{0,2}(?:\\n|--))${OPENING}`,
 );
+const followsLabel = endsWith(`${PERSON}: ?`);
 const followsPerson = endsWith(
-  `(?:(?:${PERSON}|[${HAN}][人者员])名?${IS}?|[舅姨叔婶伯哥姐弟妹爸妈甥侄]子?|名[是系]|(?<!名)叫做?|尊敬的|亲爱的|@)${OPENING}`,
+  `(?:${PERSON}名?${IS}?|[${HAN}]{2}[部班组]的?|名[是系]|(?<!名)叫做?|尊敬的|亲爱的|@)${OPENING}`,
 );
 const followsVerb = endsWith(
   oneOf("[给帮替代找请让叫由和跟与把用是我的约在上] 联系 通知 告诉 转告 提醒 查一?下? [改换][成为]"),
@@ -82,9 +84,10 @@ const followsLineBreak = endsWith("\\n[ \\t-]{0,8}|-- ?");
 const endsLine = startsWith("[ \\t]{0,4}(?:$|[。\\r\\n]|\\d{4}[年./-])");
 const precedesPerson = startsWith(`(?:的|,?就?是我的?)?(?:${RELATIVE_IN_CHINESE}|家长)`);
 const precedesPlace = startsWith(
-  `(?:(?![的在去到住是和说要想来从给把订约])[${HAN}]){0,5}(?:[店馆园厅寺庙]|饭庄|食府|火锅|公司|集团|[大中小]学|广场)|(?<=[店园馆沟村记])|(?<=[县市镇村庄])[${HAN}]{0,3}[区站]|\\([${HAN}]{2,8}店|[县市镇村沟山湖·]`,
+  `(?:(?![的在去到住是和说要想来从给把订约])[${HAN}]){0,5}(?:[店馆园厅寺庙]|饭庄|食府|火锅|公司|集团|[大中小]学|广场)|(?<=[店园馆沟村记])|(?<=[县市镇村庄])[${HAN}]{0,3}[区站]|[${HAN}]{0,3}\\([${HAN}]{2,8}店|[县市镇村沟山湖·]`,
 );
-const followsForeignName = endsWith(`[${HAN}][·-]`);
+/** The rest of a foreign name, or the 张 that counts cards and tickets. */
+const isOtherUse = endsWith(`[${HAN}][·-]|\\b[a-z]\\.|[这那哪每一两几\\d](?=张)`);
 const LIST_GAP = /^(?:\([^()]{1,8}\))?(?:[、和与及跟,/ ]|,?(?:还有|以及|不是|[改换更变]{1,2}[成为])|, )$/;
 
 // The sentence
@@ -106,13 +109,13 @@ const isAboutSpeaker = nearby("我", 10);
 /** What is said of public figures, and of the people in a story or an exercise. */
 const isAboutOthers = nearby(
   oneOf(`[的新首]歌 歌[曲词手] 专辑 演唱会 电影 电视剧 综艺 [主导扮饰]演 演员 明星 小说 [的新本]书(?!包) 诗 作[品者家文] 代表作 名言 故事 生平 粉丝 同款 代言 直播间
-    风格 口吻 模仿 角色 人物 主角 主人公 历史 朝代 [唐宋明清汉][朝代] 故居 纪念馆 是谁 谁是 (?<!上)[写唱演画]的 演过 新剧 比赛 视频里 推荐的那?[款个] 创始人 记者 说道 翻译 句子 《`),
+    风格 口吻 模仿 角色 人物 主角 主人公 历史 朝代 [唐宋明清汉][朝代] 故居 纪念馆 是谁 谁是 (?<!上)[写唱演画]的 演过 新剧 比赛 视频里 推荐的那?[款个] 创始人 记者 说道 翻译 句子 课文 定[理律] 教授说 《`),
   12,
 );
 const precedesPortrait = startsWith(`是(?:一[位名个]|[${HAN}]{2,4}人,)`);
 /** A task for the model, whose material follows. */
 const followsTask = endsWith(
-  `(?:"""|\`\`\`|${oneOf("[以如]下(?!名单|人员|[几两三]位|:) 下列 下面是(?!我) 文[本章段] 这[段篇] 新闻 故事 小说 扮演 假[设如装] (?:^|现在)你是 写一 撰写 总结 概括 摘要 改写 润色")})[^]{0,200}`,
+  `(?:"""|\`\`\`|${oneOf("[以如]下(?!名单|人员|[几两三]位|:) 下列 下面是(?!我) 文[本章段] 这[段篇] 新闻 故事 小说 扮演 假[设如装] (?:^|现在)你是 你是一[位个名] 写一 撰写 总结 概括 摘要 改写 润色")})[^]{0,200}`,
 );
 
 /** Forms pad a name with spaces: 秦 岚. */
@@ -161,9 +164,10 @@ function weighedNames(text: string, setting: Setting): Span[] {
 function replaces(text: string, name: ScoredName, last: ScoredName): boolean {
   if (name.start === last.start) return name.end > last.end;
   if (name.end > last.end) return name.score > last.score;
-  // 王杨子涵 is one name, while in 和贾楠 the rare surname is a word.
+  // 王杨子涵 is one name, while in 和贾楠 the first surname is a word.
   const surname = surnameAt(text, last.start) ?? "";
-  const margin = surname.length > 1 || isCommonSurname(surname) ? 3 : -3;
+  const isSure = surname.length > 1 || (isCommonSurname(surname) && !followsVerb(text, last.start + 1));
+  const margin = isSure ? 3 : -3;
   return !name.needsCue && name.score > last.score + margin;
 }
 
@@ -182,7 +186,7 @@ function totalOf(text: string, name: ScoredName, isListed: boolean, setting: Set
   if (isListed) total += isHanAt(text, span.end) ? 6 : 9;
   else total += likelyCue(text, span);
   // The score of a surname alone has its title in it already.
-  if (span.end > name.end && name.end - name.start > 1 && !name.needsCue) total += 4;
+  if (span.end > name.end && name.end - name.start > 1 && !name.needsCue && name.score > 0) total += 4;
   // The sentence takes the most time to weigh.
   return total + IN_REQUEST < NEEDED ? total : total + sentenceWeight(text, span, setting);
 }
@@ -200,36 +204,49 @@ function certainCue(text: string, { start, end }: Span, { isAsked }: Setting): n
 }
 
 /** The weight of the words next to a name, for it or against it. */
-function likelyCue(text: string, { start, end }: Span): number {
+function likelyCue(text: string, span: Span): number {
+  const { start, end } = span;
   const [startsClause, endsClause] = [!isHanAt(text, start - 1), !isHanAt(text, end)];
-  if (followsMention(text, start) || (startsClause && precedesGreeting(text, end))) return endsClause ? 7 : 6;
-  if (followsPerson(text, start) || precedesPerson(text, end)) return 5;
-  if (precedesPlace(text, end) || followsForeignName(text, start)) return -10;
+  if (endsClause && followsLabel(text, start)) return 9;
+  const before = followsMention(text, start) ? 6 : followsPerson(text, start) ? 5 : 0;
+  const after = startsClause && precedesGreeting(text, end) ? 7 : precedesPerson(text, end) ? 5 : 0;
+  if (before + after > 0) return Math.min(8, before + after + (endsClause ? 1 : 0));
+  if (precedesPlace(text, end) || isOtherUse(text, start)) return -10;
   if (precedesBusiness(text, end)) return text[end] === "的" ? 4 : 2;
   if (startsClause && endsClause) return 4;
-  // Next to a noun, a name is mostly a part of that of a shop or a dish: 郭林家常菜.
-  const next = [2, 3].map((length) => text.slice(end, end + length));
-  // A character that is left over belongs to a longer name, as 福 does in 罗克福特.
-  const isLeftOver = !endsClause && !next.some(isChineseWord) && (wordCost(text[end]!) ?? 20) > FREQUENT_WORD;
-  const after = isLeftOver ? -5 : next.some(isChineseNoun) ? -3 : 0;
-  if (startsClause || followsVerb(text, start)) return after + 2;
-  const before = text.slice(Math.max(0, start - 2), start);
-  return after + (isChineseWord(before) && !isChineseNoun(before) ? 0 : -3);
+  return (startsClause ? 2 : weightOfWordBefore(text, start)) + (endsClause ? 0 : weightOfWordAfter(text, end));
 }
 
-function sentenceWeight(text: string, span: Span, { isProse }: Setting): number {
+/** A person's name stands beside verbs and particles. Beside a noun it is mostly a part of a shop's name or a dish's. */
+function weightOfWordBefore(text: string, start: number): number {
+  if (followsVerb(text, start)) return 2;
+  const pair = text.slice(Math.max(0, start - 2), start);
+  if (isChineseWord(pair)) return isChineseNoun(pair) ? -3 : 1;
+  return isFrequentWord(text[start - 1]!) ? 1 : -3;
+}
+
+function weightOfWordAfter(text: string, end: number): number {
+  const next = [2, 3].map((length) => text.slice(end, end + length));
+  if (next.some(isChineseWord)) return next.some(isChineseNoun) ? -3 : 0;
+  // A character that is left over belongs to a longer name, as 福 does in 罗克福特.
+  return isFrequentWord(text[end]!) ? 0 : -5;
+}
+
+function sentenceWeight(text: string, span: Span, setting: Setting): number {
   if (isBrand(text, span)) return -13;
   const isOthers = isAboutOthers(text, span) || precedesPortrait(text, span.end);
-  return (isOthers ? -9 : 0) + (followsTask(text, span.start) ? -11 : 0) + placeWeight(text, span, isProse);
+  return (isOthers ? -12 : 0) + (followsTask(text, span.start) ? -11 : 0) + placeWeight(text, span, setting);
 }
 
 /** The further into a text a name stands, the likelier it is in pasted material. */
-function placeWeight(text: string, span: Span, isProse: boolean): number {
+function placeWeight(text: string, span: Span, { isProse, isWhole }: Setting): number {
   // A signature ends a letter of any length.
   if (followsLineBreak(text, span.start) && endsLine(text, span.end)) return IN_REQUEST;
-  if (span.start < OPENING_LENGTH) return isInRequest(text, span) ? IN_REQUEST : isProse ? 0 : -3;
   if (span.start >= MESSAGE_LENGTH) return isInRequest(text, span) ? -9 : -12;
-  return isInRequest(text, span) ? 0 : isAboutSpeaker(text, span) ? -3 : -10;
+  if (isInRequest(text, span)) return span.start < OPENING_LENGTH ? IN_REQUEST : 0;
+  const isShort = span.start < OPENING_LENGTH && !(isWhole && text.length > MESSAGE_LENGTH / 2);
+  if (isShort) return isProse ? 0 : -3;
+  return isAboutSpeaker(text, span) ? -3 : -9;
 }
 
 /** 我姓王. */

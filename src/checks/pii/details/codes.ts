@@ -3,7 +3,7 @@
 import { DATE } from "../../../text/dates.js";
 import type { Span } from "../../../text/value/source-offsets.js";
 import { isChineseWord, isEnglishWord } from "./lexicon.js";
-import { RELATIVE_IN_CHINESE, RELATIVE_IN_ENGLISH, ROLE_IN_ENGLISH } from "./people.js";
+import { RELATIVE_IN_CHINESE, RELATIVE_IN_ENGLISH, ROLE_IN_CHINESE, ROLE_IN_ENGLISH } from "./people.js";
 import { CONNECTING, endsWith, HAN, isHanAt, oneOf, type PlaceTest, spansOf, startsWith } from "./text.js";
 
 /** Tests whether one of these words names the value at an offset. */
@@ -39,7 +39,7 @@ const DOCUMENT =
   oneOf(`passports? (?:travel|identity|id)[_\\x5f]?doc(?:ument)? hkid(?:_card)? (?:home_return|entry|exit|travel|residence)_permit
   (?:permit|arc)_(?:no|number) (?:hong_kong|hk|maca[uo]|taiwan(?:ese)?|national)_(?:id|identity)(?:_card)? driv(?:er'?s?|ing)[_\\x5f]licen[cs]e
   dl(?=_n[ou]|:|_?#) (?:state|photo|government|citizen)_id (?:nric|aadhaa?r|green_card|brp)
-  护照 通行证 回乡[证卡] 台胞证 居[留住]证 入台证 旅行证 港澳证 证件 (?:香港|澳门|台湾)(?:永久性?)?(?:居民)?身[份分]证字? 身[份分]证字号`);
+  护照 通行证 回乡[证卡] 台胞证 居[留住]证 永居证 驾驶证 驾照 入台证 旅行证 港澳证 证件 (?:香港|澳门|台湾)(?:永久性?)?(?:居民)?身[份分]证字? 身[份分]证字号`);
 const BRITISH_LICENCE = String.raw`[A-Z][A-Z9]{4}\d{6}[A-Z9]{2}\d[A-Z]{2}`;
 const IS_BRITISH_LICENCE = new RegExp(`^${BRITISH_LICENCE}$`);
 const DOCUMENT_NUMBER = new RegExp(
@@ -103,10 +103,11 @@ export function findPlates(text: string, isAsked: boolean): Span[] {
   const chinese = spansOf(CHINESE_PLATE, text, ({ start, end }, value) => {
     if (!/\d.*\d/.test(value)) return false;
     if (isAsked || followsPlate(text, start) || precedesTraffic(text, end)) return true;
+    if (/[a-z]/.test(value)) return isNearCar(text, start) && !isChineseWord(text.slice(start - 1, start + 1));
     // 最新 and 阿里云 end in a character that also stands for a province.
     const isWord =
       (/^[新云黑贵青]/.test(value) && isHanAt(text, start - 1)) || isChineseWord(text.slice(start - 1, start + 1));
-    return !/[a-z]|^..+[IO]/.test(value.replace(" ", "")) && (!isWord || isNearCar(text, start));
+    return !/^..+[IO]/.test(value.replace(" ", "")) && (!isWord || isNearCar(text, start));
   });
   const others = spansOf(OTHER_PLATE, text, ({ start, end }, value) => {
     const length = value.replace(/[ ·-]/g, "").length;
@@ -129,7 +130,13 @@ const ACCOUNT = `(?:[ _]?${oneOf("account handle username name me at on under �
 const followsWechat = namedBy(WECHAT + ACCOUNT);
 const followsWechatId = endsWith(`${WECHAT}(?:[ _]?(?:id|handle|username|号)${CONNECTING}|"? ?[:是] ?"?)`);
 const isNearWechat = mentionedBy(WECHAT, 16);
+/** An id may come first: `lily_88 这是我的微信`, `83920174 我QQ`. */
+const OWN = " (?:这?就?是我?|我)的?";
 const precedesWechat = explainedBy(WECHAT);
+const precedesOwnWechat = startsWith(OWN + WECHAT);
+const precedesOwnQq = startsWith(OWN + QQ);
+const followsUseOfQq = endsWith(`[用加发]${QQ}[${HAN}]{0,4},`);
+const followsChineseNetwork = namedBy(oneOf("(?:抖音|快手|小红书|钉钉|微博|陌陌)(?:号|id|账号) 微博@"));
 const followsQq = namedBy(QQ + ACCOUNT);
 const precedesQq = explainedBy(`${QQ}(?!群)`);
 const startsClause = endsWith("^|[,;、\\n] ?");
@@ -138,7 +145,7 @@ const SOFTWARE =
 
 export function findHandles(text: string, isAsked: boolean): Span[] {
   const ids = spansOf(WECHAT_ID, text, ({ start, end }, value) => {
-    if (value.startsWith("wxid_")) return true;
+    if (value.startsWith("wxid_") || followsChineseNetwork(text, start) || precedesOwnWechat(text, end)) return true;
     const isNamed = (isAsked && startsClause(text, start)) || followsWechat(text, start) || precedesWechat(text, end);
     if (!isNamed && !(/^[a-z]{2}.*[\d_]/.test(value) && isNearWechat(text, start))) return false;
     if (SOFTWARE.test(value) || value.toLowerCase().split(/[_-]/).every(isEnglishWord)) return false;
@@ -148,7 +155,12 @@ export function findHandles(text: string, isAsked: boolean): Span[] {
     QQ_NUMBER,
     text,
     ({ start, end }) =>
-      ((isAsked && startsClause(text, start)) || followsQq(text, start) || precedesQq(text, end)) &&
+      ((isAsked && startsClause(text, start)) ||
+        followsQq(text, start) ||
+        precedesQq(text, end) ||
+        followsUseOfQq(text, start) ||
+        precedesOwnQq(text, end) ||
+        followsChineseNetwork(text, start)) &&
       !isQuantity(text, end),
   );
   return [...ids, ...numbers, ...findOtherHandles(text)];
@@ -195,8 +207,11 @@ const precedesUse = startsWith(
   String.raw` (?:to (?:verify|log ?in|sign in|confirm your)|(?:by|via|in a) (?:sms|text)|is (?:the|my) code)\b`,
 );
 const followsMessage = endsWith(
-  String.raw`(?:\b(?:text|sms)(?: message)?(?:,? (?:it|that|which))? (?:says|said|reads|shows)|\b(?:texted|text|sms'?d)(?: me| us)?|短信(?:[里上]?(?:写的是|写着|显示|是)|收到了|了)?)[ ,:]{0,2}`,
+  String.raw`(?:\b(?:text|sms)(?: message)?(?:,? (?:it|that|which))? (?:says|said|reads|shows)|\b(?:texted|text|sms'?d)(?: me| us)?|短信(?:[里上]?(?:写的是|写着|显示|是)|收到[了个]|来?了)?)[ ,:]{0,2}`,
 );
+/** `559302，刚收到的短信码`, `收到了 7305 这个验证码对不`. */
+const precedesLooseCode = startsWith(`[ ,]?[${HAN}]{0,6},?(?:${ONE_TIME_CODE}|短信里)(?![^。!?\\n]{0,6}\\d{4})`);
+const followsReceipt = endsWith("(?:^|[,。\\n]|收到[了个]?) ?");
 const isNearSending = mentionedBy(SENT, 40);
 const followsOtherCode = endsWith(
   `(?:${RECORD}|status|area|post|source|exit|sort|country|bar|[条维件货邮]) ?(?:code|码)${CONNECTING}`,
@@ -211,6 +226,7 @@ export function findOneTimeCodes(text: string, isAsked: boolean): Span[] {
     if (!/^(?:G-)?[\d -]+$/.test(value) || /^(?:19|20)\d\d$|^(?:1[02]|9[56])\d{3}$/.test(value)) return false;
     if (followsOtherCode(text, start) || followsSender(text, start)) return false;
     if ((isAsked && !followsRecord(text, start)) || isNearCode(text, start) || followsOwnCode(text, start)) return true;
+    if (followsReceipt(text, start) && precedesLooseCode(text, end)) return true;
     const hasSixDigits = value.replace(/\D/g, "").length === 6;
     if (hasSixDigits && (followsBareCode(text, start) || followsMessage(text, start) || precedesUse(text, end)))
       return true;
@@ -238,9 +254,9 @@ const followsBorn = endsWith(
   `(?:${SPEAKER}(?: was| were| is|'s)? |(?:^|[,(\\n;.。-]) ?|(?<!\\b(?:was|were|is)) )born(?: in [\\p{L} ,]{2,30} on| on)?(?: the)?:? `,
   "iu",
 );
-const SPEAKER_IN_CHINESE = `(?:^|[,。;\\n ]|(?:[我他她您]|本人|${RELATIVE_IN_CHINESE})[${HAN}]{0,4})`;
+const SPEAKER_IN_CHINESE = `(?:^|[,。;\\n ]|(?:[我他她您]|本人|${RELATIVE_IN_CHINESE}|${ROLE_IN_CHINESE})[${HAN}]{0,4})`;
 const followsBornInChinese = endsWith(`${SPEAKER_IN_CHINESE}(?:出?生[于在]|出生):? ?`);
-const followsSpeaker = endsWith(`${SPEAKER_IN_CHINESE}[是于]?(?:[农阴]历)? ?`);
+const followsSpeaker = endsWith(`${SPEAKER_IN_CHINESE}[是于]?(?:[农阴]历|民国)? ?`);
 const followsOldBirthday = endsWith(
   `${BIRTHDAY}[^。!?\\n]{0,12}(?:from|从|由|不是) ?(?:${DATE})(?: to |,? ?(?:改[成为]|应该?是|是))`,
 );

@@ -39,7 +39,7 @@ const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] 
   ["plate", /\d/, findPlates],
   [
     "handle",
-    /we ?chat|weixin|insta|\big\b|telegram|twitter|tiktok|snap|skype|discord|facebook|kakao|venmo|cash ?app|handle|username|(?:signal|line|x) id|[vw]x|qq|[信微薇扣鹅]|v[:我]|[加+我的] ?[vq]|q号/i,
+    /we ?chat|weixin|insta|\big\b|telegram|twitter|tiktok|snap|skype|discord|facebook|kakao|venmo|cash ?app|handle|username|(?:signal|line|x) id|[vw]x|qq|[信微薇扣鹅]|抖音|快手|小红书|钉钉|陌陌|v[:我]|[加+我的] ?[vq]|q号/i,
     findHandles,
   ],
   [

@@ -64,6 +64,11 @@ export function isCommonSurname(text: string): boolean {
   return (surnameCost(text) ?? Number.POSITIVE_INFINITY) <= COMMON_SURNAME;
 }
 
+/** A character that is often a word by itself, such as a particle or a verb. */
+export function isFrequentWord(character: string): boolean {
+  return (wordCost(character) ?? 20) <= 12;
+}
+
 /** An everyday word of two characters or more. */
 export function isChineseWord(text: string): boolean {
   return text.length > 1 && (wordCost(text) ?? 20) < 20;

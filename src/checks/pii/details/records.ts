@@ -39,7 +39,8 @@ const PERSON_KEY = anyOf([
   ),
 ]);
 const mayBePersonKey = (key: string): boolean =>
-  /^(?:to|from)$| by$/.test(key) || (isWordForPerson(key.slice(key.lastIndexOf(" ") + 1)) && !FIRM_KEY.test(key));
+  /^(?:to|from)$| by$|(?<![作著译始演])[人者员]$/.test(key) ||
+  (isWordForPerson(key.slice(key.lastIndexOf(" ") + 1)) && !FIRM_KEY.test(key));
 const PERSON_NAME_KEY = keyEndingIn(
   `(?:full|real|legal|true|maiden|preferred)_name name_on_(?:card|account|ticket) 姓名 户名 xingming xm`,
 );
