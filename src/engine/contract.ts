@@ -1,4 +1,5 @@
 import type { Stage, TranscriptEntry } from "../checks/define.js";
+import type { CheckpointCache } from "./checkpoint-cache.js";
 import type { CheckOptions, Decision, EarlierCall } from "./decision.js";
 import type {
   ApprovalFilter,
@@ -146,8 +147,7 @@ export interface Engine {
   readonly callStore: CallStore | undefined;
   /** Whether any condition reads `calls`. */
   readonly readsCalls: boolean;
-  /** Tells this engine from every other, even one of the same revision. */
-  readonly id: string;
+  readonly checkpoints: CheckpointCache;
   /** What decides how the old messages of a conversation are cleaned, besides those messages and the agent. */
   readonly oldMessagesDependOn: "nothing" | "context" | "anything";
   /** What the rules have lately caught in a conversation, and `scrub` removes. */
@@ -168,7 +168,7 @@ export interface Engine {
    */
   recheck<Value>(stage: Stage, value: Value, request: CheckRequest): Promise<Decision<Value>>;
   /** The value without what has been hidden elsewhere in the conversation. No check runs. */
-  hideKnown<Value>(stage: Stage, value: Value, request: CheckRequest): Value;
+  hideKnown<Value>(stage: Stage, value: Value, request: CheckRequest): Promise<Value>;
   /**
    * For a field of a request that names someone, such as `user`. If it holds anything that is kept from the model, the
    * result is a keyed hash: a valid name for any provider, and the same in every request.

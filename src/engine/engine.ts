@@ -4,6 +4,7 @@ import type { Policy, Rule } from "../policy/rule.js";
 import { noteRewritten } from "../text/value/limits.js";
 import { textNode } from "../text/value/read-value.js";
 import { ApprovalGate } from "./approvals.js";
+import { CheckpointCache } from "./checkpoint-cache.js";
 import type { CheckRequest, Engine, Gate, PendingDecision, ToolOffer, Trace } from "./contract.js";
 import type { Decision } from "./decision.js";
 import { activeRulesFor, enforcedRules } from "./evaluate/active-rules.js";
@@ -62,7 +63,7 @@ export class PolicyEngine implements Engine, EvaluationContext {
   readonly definitions: DefinitionChecker;
   readonly callStore: CallStore | undefined;
   readonly readsCalls: boolean;
-  readonly id: string = orderedId();
+  readonly checkpoints = new CheckpointCache();
   readonly oldMessagesDependOn: Engine["oldMessagesDependOn"];
   readonly notes: Notes;
   readonly sealedResults: Notes;
@@ -156,9 +157,9 @@ export class PolicyEngine implements Engine, EvaluationContext {
     return asOld(decision, value) as Decision<Value>;
   }
 
-  hideKnown<Value>(stage: Stage, value: Value, request: CheckRequest): Value {
+  async hideKnown<Value>(stage: Stage, value: Value, request: CheckRequest): Promise<Value> {
     const [parsed, table] = [ParsedValue.read(stage, value, request, true), this.#tableFor(request)];
-    return noteRewritten(hideValues(parsed, knownValueHits(parsed, table), table) as Value);
+    return noteRewritten((await hideValues(parsed, knownValueHits(parsed, table), table)).value as Value);
   }
 
   async hideIdentifier(identifier: string, request: CheckRequest): Promise<string> {

@@ -118,6 +118,7 @@ export async function createGuard(options: GuardOptions): Promise<Guard> {
   let closing: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     await Promise.all([reloader.stop(), shared.shadows.close(lease ? SHADOW_GRACE_MS : 0)]);
+    reloader.engine.checkpoints.clear();
     await resources.close();
     await lease?.release();
   };

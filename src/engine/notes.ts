@@ -34,6 +34,11 @@ export class Notes {
     return hash("sha256", this.#secret + JSON.stringify([purpose, scope]) + text, "base64url").slice(0, KEY_LENGTH);
   }
 
+  /** Does not ask the store. */
+  recent(key: string): string | undefined {
+    return this.#recent.get(key);
+  }
+
   async read(keys: readonly string[]): Promise<Map<string, string>> {
     const missing = keys.filter((key) => !this.#recent.has(key));
     const notes = (await this.#readStored(missing)) ?? new Map<string, string>();

@@ -94,9 +94,15 @@ export function createMetrics(readings: Readings): ServerMetrics {
       if (decision.findings.some((found) => found.enforced && isTrigger(found)))
         triggered.inc({ stage: decision.stage });
       if (decision.findings.some(({ type }) => type === CHECK_ERROR)) failed.inc();
-      for (const { rule, action, enforced, type } of decision.findings) {
-        if (type === CHECK_ERROR) checkErrors.inc({ rule });
-        else findings.inc({ rule, action, enforced: `${enforced}` });
+      // A counter is slow to find its labels, so a run of like findings is counted at once.
+      let count = 0;
+      for (const [index, { rule, action, enforced, type }] of decision.findings.entries()) {
+        const next = decision.findings[index + 1];
+        count++;
+        if (next?.rule === rule && next.action === action && next.enforced === enforced && next.type === type) continue;
+        if (type === CHECK_ERROR) checkErrors.inc({ rule }, count);
+        else findings.inc({ rule, action, enforced: `${enforced}` }, count);
+        count = 0;
       }
     },
     run(count) {

@@ -3,7 +3,8 @@
 import type { CheckRequest } from "../engine/contract.js";
 import type { Decision } from "../engine/decision.js";
 import { MAX_VALUE_BYTES } from "../text/value/limits.js";
-import { type Checkpoint, startOfLastReply } from "./checkpoints.js";
+import { TimeSlice } from "../time-slice.js";
+import { checkpointsFor, startOfLastReply } from "./checkpoints.js";
 import type { RequestCodec } from "./codec.js";
 import { callOf, pausedCallResult, readApprovals, tellOfApprovals } from "./earlier-approvals.js";
 import { applyEdits, type Edit } from "./edits.js";
@@ -12,7 +13,6 @@ import { editsFor, fingerprintOf, isModels, type Message, messageOf } from "./me
 import { withPairedCalls } from "./pairing.js";
 import { HiddenAcrossMessages, Unanswered } from "./remembered.js";
 import { type RunOptions, RunState, strongestStop } from "./state.js";
-import { TimeSlice } from "./time-slice.js";
 import { type Earlier, NOTHING_EARLIER } from "./transcript.js";
 
 export interface RequestDecision<Req> {
@@ -106,12 +106,11 @@ async function walk(
   slice: TimeSlice,
 ): Promise<{ checked: Checked[]; sent: Message[] }> {
   const end = startOfLastReply(messages, oldEnd);
-  const checkpoints = end > 0 ? run.options.checkpoints?.of(run, agent) : undefined;
+  const checkpoints = end > 0 ? checkpointsFor(run, agent, earlier) : undefined;
   const found = checkpoints?.find(messages, end);
   const hidden = await HiddenAcrossMessages.open(run, agent, messages, slice, found?.search);
   const history = new History(run, agent, earlier);
-  if (found && hidden.hasSameNotes(found.search) && run.engine.recallCaught(run.conversation, found.caught)) {
-    run.vault.replace(found.table.copy());
+  if (found && hidden.hasSameNotes(found.search) && checkpoints!.restore()) {
     hidden.resume(found.search);
     await history.resume(found.messages, messages);
   }
@@ -121,7 +120,7 @@ async function walk(
     if (slice.isOver) await slice.next();
     // A check that has failed may work the next time.
     if (index === end && index > start && run.placeholders.failures === 0)
-      checkpoints?.save(stateOf(run, history, hidden));
+      checkpoints?.save({ messages: [...history.cleaned], search: hidden.save() });
     const message = messages[index]!;
     history.add(
       message,
@@ -132,15 +131,6 @@ async function walk(
   const sent = await hidden.finish(checked.map((entry) => entry.sent));
   history.finish(sent);
   return { checked, sent };
-}
-
-function stateOf(run: RunState, history: History, hidden: HiddenAcrossMessages): Checkpoint {
-  return {
-    messages: history.cleaned,
-    table: run.placeholders,
-    search: hidden.save(),
-    caught: run.engine.caughtIn(run.conversation),
-  };
 }
 
 /** Reads a conversation that was decided before a pause, so that the calls it waits on are checked in their context. */

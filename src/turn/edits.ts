@@ -26,12 +26,14 @@ function edited(value: unknown, edits: readonly Edit[], depth: number): unknown 
   if (byKey.size === 0 || typeof value !== "object" || value === null) return value;
 
   if (Array.isArray(value)) {
-    return [...value, REMOVED].flatMap((element, index) => {
-      const here = byKey.get(index) ?? [];
-      const inserted = here.flatMap((edit) => ("insert" in edit && edit.path.length === depth + 1 ? edit.insert : []));
-      const result = here.length > 0 ? edited(element, here, depth + 1) : element;
-      return result === REMOVED ? inserted : [...inserted, result];
-    });
+    const copy: unknown[] = [];
+    for (let index = 0; index <= value.length; index++) {
+      const here = byKey.get(index);
+      for (const edit of here ?? []) if ("insert" in edit && edit.path.length === depth + 1) copy.push(...edit.insert);
+      const result = here ? edited(value[index], here, depth + 1) : value[index];
+      if (index < value.length && result !== REMOVED) copy.push(result);
+    }
+    return copy;
   }
   const copy: Record<string | number, unknown> = { ...value };
   for (const [key, here] of byKey) {

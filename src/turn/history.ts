@@ -35,6 +35,12 @@ export interface Checked extends Versions<Message> {
   final?: Promise<Checked> | undefined;
 }
 
+/** What the model gets of an old message, and why. */
+interface Rechecked<Kind> {
+  sent: Kind;
+  decisions: readonly Decision[];
+}
+
 /** A message that the walk has passed. */
 export interface Cleaned {
   given: Message;
@@ -97,14 +103,14 @@ export class History {
       case "call":
         return { sent: await this.#oldCall(message), kept: message };
       default:
-        return { sent: await this.#recheck("output", message, { aside: true }), kept: message };
+        return { sent: (await this.#recheck("output", message, { aside: true })).sent, kept: message };
     }
   }
 
   /** Moves past a message. */
   add(given: Message, checked: Checked): void {
     const { sent } = checked;
-    const characters = this.run.options.checkpoints ? Math.max(lengthOf(given), lengthOf(sent)) : 0;
+    const characters = sent === given ? lengthOf(given) : Math.max(lengthOf(given), lengthOf(sent));
     this.#pass({ given, checked, entry: entryOf(given, sent, this.earlier), seen: this.#seenOf(sent), characters });
   }
 
@@ -170,7 +176,7 @@ export class History {
       for (const decision of isFinal ? [...reported, ...unreadable] : []) run.report(decision);
       const stop = strongestStop([...decisions, ...unreadable]);
       const sent = stop ? withheld(message, REMOVED_MESSAGE) : withTexts(message, reading.texts);
-      return { stop, sent, kept: keepOriginals(run.placeholders, message, sent, "prose") };
+      return { stop, sent, kept: keepOriginals(run.placeholders, message, sent, "prose", decisions) };
     };
 
     const early = checkedBy(reading.early, !reading.final);
@@ -181,12 +187,13 @@ export class History {
   }
 
   /** What is saved of a message is settled when a run first meets it; a later agent's rules change only what it is sent. */
-  #versions<Kind extends InputMessage | ResultMessage>(message: Kind, sent: Kind): Versions<Kind> {
+  #versions<Kind extends InputMessage | ResultMessage>(
+    message: Kind,
+    { sent, decisions }: Rechecked<Kind>,
+  ): Versions<Kind> {
     if (this.run.toolsCalled !== undefined) return { sent, kept: message };
-    return {
-      sent,
-      kept: keepOriginals(this.run.placeholders, message, sent, message.kind === "input" ? "prose" : "data"),
-    };
+    const syntax = message.kind === "input" ? "prose" : "data";
+    return { sent, kept: keepOriginals(this.run.placeholders, message, sent, syntax, decisions) };
   }
 
   #soFar(): CheckRequest {
@@ -210,7 +217,7 @@ export class History {
     return outcome === "rewrite" ? { ...message, args: value } : message;
   }
 
-  async #oldResult(message: ResultMessage): Promise<ResultMessage> {
+  async #oldResult(message: ResultMessage): Promise<Rechecked<ResultMessage>> {
     const details = { tool: message.tool, call: message.id, args: this.#calls.get(message.id)?.args };
     // A page that a tool fetched can begin with the words of a denial, so words alone spare it no rule.
     return this.#recheck("tool_output", message, {
@@ -224,7 +231,7 @@ export class History {
     return status === "not_run" || (withheld !== undefined && noticeOf(withheld) === texts.join(""));
   }
 
-  async #recheck<Kind extends Content>(stage: Stage, content: Kind, details: CheckRequest): Promise<Kind> {
+  async #recheck<Kind extends Content>(stage: Stage, content: Kind, details: CheckRequest): Promise<Rechecked<Kind>> {
     const { engine } = this.run;
     const request = this.#oldRequest(details);
     const { texts, early } = await readParts(
@@ -233,9 +240,9 @@ export class History {
       { structured: stage === "tool_output" },
     );
     const stop = strongestStop([...early, ...content.unreadable.map((what) => engine.unchecked(stage, what, request))]);
-    if (!stop) return withTexts(content, texts);
-    if (stage === "input") return withheld(content, REMOVED_MESSAGE);
-    return withheld(content, stage === "tool_output" ? noticeOf(stop) : (stop.message ?? ""));
+    if (!stop) return { sent: withTexts(content, texts), decisions: early };
+    const notice = stage === "input" ? REMOVED_MESSAGE : stage === "tool_output" ? noticeOf(stop) : stop.message;
+    return { sent: withheld(content, notice ?? ""), decisions: early };
   }
 }
 

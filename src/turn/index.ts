@@ -2,7 +2,6 @@
 
 export type { PersonsAnswer } from "./approvals.js";
 export { type CheckedRequest, readHistory } from "./check-request.js";
-export { Checkpoints } from "./checkpoints.js";
 export * from "./codec.js";
 export { conversationId, conversationOf, redactedOpening, storedConversationOf } from "./conversation.js";
 export { applyEdits, type Edit, type Path } from "./edits.js";

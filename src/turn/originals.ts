@@ -1,5 +1,7 @@
+import type { Decision, Finding } from "../engine/decision.js";
 import { occurrencesIn, restoreText } from "../engine/placeholders/restore.js";
 import type { PlaceholderTable } from "../engine/placeholders/vault.js";
+import { ACTION_TRAITS } from "../policy/actions.js";
 import { MAX_REWRITTEN_BYTES, noteRewritten } from "../text/value/limits.js";
 import { readValue, type Syntax } from "../text/value/read-value.js";
 import { textsOf } from "../text/value/tree.js";
@@ -14,12 +16,19 @@ export function keepOriginals<Kind extends Content>(
   given: Kind,
   sent: Kind,
   syntax: Syntax,
+  decisions: readonly Decision[],
 ): Kind {
   if (sent === given || sent.withheld || !table.mayMeetPlaceholders) return sent;
+  if (decisions.every(({ findings }) => findings.every(isRestorable))) return given;
   const wasGiven = finderIn(given.texts, syntax);
   // A placeholder that someone typed stays one, or its value would count as theirs from the next request on.
   const texts = sent.texts.map((text) => withValues(table, text, syntax, wasGiven));
   return withTexts(given, noteRewritten(texts));
+}
+
+/** Whether a finding changed nothing, or only put a placeholder in place of a value. */
+function isRestorable({ action, enforced }: Finding): boolean {
+  return !enforced || action === "pseudonymize" || ACTION_TRAITS[action].outcome === "allow";
 }
 
 /** The text with the values of its placeholders: all of them, or those that `wanted` picks. */

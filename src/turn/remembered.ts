@@ -1,11 +1,12 @@
 /** What a request's history cannot show by itself: which of its texts hold hidden values, and which were refused. */
 
 import type { Stage } from "../checks/define.js";
+import type { PlaceholderTable } from "../engine/placeholders/vault.js";
 import { readValue } from "../text/value/read-value.js";
 import { textsOf } from "../text/value/tree.js";
+import type { TimeSlice } from "../time-slice.js";
 import { fingerprintOf, type InputMessage, isUsers, type Message, withTexts } from "./message.js";
 import type { RunState } from "./state.js";
-import type { TimeSlice } from "./time-slice.js";
 
 const STAGES: Record<Message["kind"], Stage> = {
   input: "input",
@@ -25,7 +26,10 @@ export interface SavedSearch {
 
 /** Follows the walk through a request, so that a value which is hidden in one message is hidden in all of them. */
 export class HiddenAcrossMessages {
-  /** `saved` is of the same first messages, and spares hashing those again. */
+  /**
+   * `saved` is of the same first messages, and spares hashing those again. Nor is the store asked about them: a note that
+   * another process has written since is about a value that the model has had from this one already.
+   */
   static async open(
     run: RunState,
     agent: string | undefined,
@@ -41,15 +45,9 @@ export class HiddenAcrossMessages {
       if (slice.isOver) await slice.next();
       keys.push(hiddenInTexts.keyFor(textOf(run, message), run.placeholders));
     }
-    const found = await notes.read(keys);
-    return new HiddenAcrossMessages(
-      run,
-      agent,
-      messages,
-      slice,
-      keys,
-      keys.map((key) => found.get(key)),
-    );
+    const found = await notes.read(keys.slice(saved?.keys.length));
+    const noted = keys.map((key, index) => notes.recent(key) ?? saved?.notes[index] ?? found.get(key));
+    return new HiddenAcrossMessages(run, agent, messages, slice, keys, noted);
   }
 
   /** For each message that has been checked, how many values were hidden by then. */
@@ -103,7 +101,9 @@ export class HiddenAcrossMessages {
       const isRelayed = "relayed" in message && message.relayed;
       if (this.#sizes[index] === placeholders.size && !isApplications(message) && !isRelayed) continue;
       if (slice.isOver) await slice.next();
-      sent[index] = withoutKnownValues(run, this.agent, message);
+      // Searching is much quicker than parsing, and most messages hold no such value.
+      if (!mayHoldKnownValue(placeholders, message)) continue;
+      sent[index] = await withoutKnownValues(run, this.agent, message);
       if (sent[index] !== message) this.#toNote.add(index);
     }
     const unnoted = [...this.#toNote].filter((index) => notes[index] === undefined);
@@ -113,18 +113,19 @@ export class HiddenAcrossMessages {
   }
 }
 
+function mayHoldKnownValue(table: PlaceholderTable, message: Message): boolean {
+  const mayHold = (value: unknown): boolean => typeof value !== "string" || table.valuesIn(value, true).length > 0;
+  return message.kind === "call" ? mayHold(message.args) : !message.withheld && message.texts.some(mayHold);
+}
+
 /** The message without the values that are hidden elsewhere in the conversation; the same object if it has none. */
-function withoutKnownValues<Kind extends Message>(run: RunState, agent: string | undefined, message: Kind): Kind {
-  const given: Message = message;
-  const details = given.kind === "input" ? { role: given.role } : "tool" in given ? { tool: given.tool } : {};
-  const clean = <Value>(value: Value): Value => {
-    // Searching is much quicker than parsing, and most messages hold no such value.
-    if (typeof value === "string" && run.placeholders.valuesIn(value, true).length === 0) return value;
-    return run.engine.hideKnown(STAGES[given.kind], value, run.request(agent, { ...details, toolsCalled: [] }));
-  };
-  if (given.kind !== "call") return given.withheld ? message : (withTexts(given, given.texts.map(clean)) as Kind);
-  const args = clean(given.args);
-  return args === given.args ? message : { ...message, args };
+async function withoutKnownValues(run: RunState, agent: string | undefined, message: Message): Promise<Message> {
+  const details = message.kind === "input" ? { role: message.role } : "tool" in message ? { tool: message.tool } : {};
+  const request = run.request(agent, { ...details, toolsCalled: [] });
+  const clean = <Value>(value: Value): Promise<Value> => run.engine.hideKnown(STAGES[message.kind], value, request);
+  if (message.kind !== "call") return withTexts(message, await Promise.all(message.texts.map(clean)));
+  const args = await clean(message.args);
+  return args === message.args ? message : { ...message, args };
 }
 
 /** Notes the hidden values in a reply, before the client has it. */

@@ -4,7 +4,7 @@ import type { Decision, EarlierCall } from "../engine/decision.js";
 import type { ClientKey, FiledApproval } from "../engine/guard-store.js";
 import type { PlaceholderTable, Vault } from "../engine/placeholders/vault.js";
 import { messageOf } from "../errors.js";
-import type { Checkpoints } from "./checkpoints.js";
+import type { Progress } from "./checkpoints.js";
 import type { ToolCall } from "./codec.js";
 import { EarlierCalls } from "./earlier-calls.js";
 import type { ApprovalRef, RunSnapshot } from "./snapshot.js";
@@ -38,8 +38,8 @@ export interface RunOptions {
   abortError(decision: Decision): Error;
   /** What has been hidden before this run, where the history cannot show it. */
   vault?: Vault;
-  /** For a run that checks one request, read from JSON, and whose `context` is JSON too. */
-  checkpoints?: Checkpoints;
+  /** Its `context` was read from JSON, so two can be compared. */
+  hasJsonContext?: boolean;
   /** It only reads a history, so the store gets no trace of it. */
   untraced?: boolean;
   /** Where the run left off, if it was paused. */
@@ -109,6 +109,8 @@ export class RunState {
   /** The tools that have really run, in order. Absent until the first history has been read. */
   toolsCalled: string[] | undefined;
   readonly earlierCalls: EarlierCalls;
+  /** For each agent, how far the latest walk through the history had got. */
+  readonly progress = new Map<string, Progress>();
   readonly calls = new Map<string, CallRecord>();
   /** For each agent, the tools that its model was last denied, with the decisions on their definitions. */
   readonly leftOut = new Map<string | undefined, ReadonlyMap<string, Decision>>();

@@ -183,7 +183,7 @@ export async function checkResult<Kind extends Content>(
   const stop = strongestStop(decisions);
   if (!stop) {
     const sent = withTexts(result, texts.slice(0, result.texts.length));
-    return { sent, kept: keepOriginals(run.placeholders, result, sent, "data") };
+    return { sent, kept: keepOriginals(run.placeholders, result, sent, "data", early) };
   }
   if (stop.action === "abort") run.abort(stop);
   record.withheld = stop;

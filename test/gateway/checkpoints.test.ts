@@ -6,9 +6,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { defineCheck } from "../../src/checks/define.js";
 import { pii } from "../../src/checks/pii/index.js";
+import { CheckpointCache } from "../../src/engine/checkpoint-cache.js";
 import { PolicyEngine } from "../../src/engine/engine.js";
 import { reloaderOf } from "../../src/engine/guard.js";
-import { Checkpoints } from "../../src/turn/index.js";
 import { serverWith } from "../support/server.js";
 import { banning, completion, gatewayBefore, gatewayWith, PHONE, redact, user } from "./support.js";
 
@@ -223,10 +223,9 @@ test.each(Object.keys(FORMATS))(
     };
     // Only a request that goes on from a checkpoint calls this.
     const resumes = spyOn(PolicyEngine.prototype, "recallCaught");
-    const { of } = Checkpoints.prototype;
-    const coldEngine = () => reloaderOf(cold.context.guard).engine;
-    spyOn(Checkpoints.prototype, "of").mockImplementation(function (run, agent) {
-      return run.engine === coldEngine() ? undefined : of.call(this, run, agent);
+    const { get } = CheckpointCache.prototype;
+    spyOn(CheckpointCache.prototype, "get").mockImplementation(function (key) {
+      return this === reloaderOf(cold.context.guard).engine.checkpoints ? undefined : get.call(this, key);
     });
 
     let [chats, requests] = [0, 0];

@@ -3,10 +3,12 @@ import { isSlow } from "../../checks/custom.js";
 import { ACTION_TRAITS } from "../../policy/actions.js";
 import type { Policy } from "../../policy/rule.js";
 import { noteRewritten } from "../../text/value/limits.js";
+import type { Rewrite } from "../../text/value/rewrite.js";
+import { TimeSlice } from "../../time-slice.js";
 import type { CheckRequest, PendingDecision } from "../contract.js";
 import type { Decision } from "../decision.js";
 import { orderedId } from "../id.js";
-import { hideValues, hidingRewrite, outsidePlaceholders } from "../placeholders/hide.js";
+import { hideValues, outsidePlaceholders } from "../placeholders/hide.js";
 import { restoreForUser } from "../placeholders/restore.js";
 import type { PlaceholderTable } from "../placeholders/vault.js";
 import { needsWorker, type Scans, scanInWorker } from "../workers/pool.js";
@@ -16,6 +18,8 @@ import type { ParsedValue } from "./parsed-value.js";
 import { PositionMap } from "./position-map.js";
 import type { ResultCache } from "./result-cache.js";
 import { type RunningRule, runRule } from "./run-rule.js";
+
+const MANY_HITS = 10_000;
 
 /** What the evaluations of one policy share. */
 export interface EvaluationContext {
@@ -112,7 +116,7 @@ export class Evaluation {
     this.hits = outsidePlaceholders(keep ? this.hits.filter(keep) : this.hits, table);
     if (this.hits.some(blocks)) return { provisional: this.finish() };
     if (this.notStarted.length + this.running.length > 0) return this.runSlowRules(overlap);
-    this.rewrite(seen, this.hits);
+    if (this.hits.some(changesValue)) await this.rewrite(seen, this.hits);
     this.restorePlaceholders();
     return { provisional: this.finish() };
   }
@@ -141,12 +145,12 @@ export class Evaluation {
     // A check that turned out to be slow has seen the original, so its rewrites belong to the first round.
     if (this.running.some(({ activeRule }) => rewrites(activeRule))) await this.waitFor(rewrites);
     if (this.hits.some(blocks)) return { provisional: this.finish() };
-    version = this.nextVersion(version, this.hits);
+    version = await this.nextVersion(version, this.hits);
 
     this.start(rewrites, version);
     const found = this.running.some(({ activeRule }) => rewrites(activeRule)) ? await this.waitFor(rewrites) : [];
     if (this.hits.some(blocks)) return { provisional: this.finish() };
-    version = this.nextVersion(version, found);
+    version = await this.nextVersion(version, found);
 
     this.start(() => true, version);
     this.restorePlaceholders();
@@ -159,21 +163,23 @@ export class Evaluation {
     return { provisional, final };
   }
 
-  private rewrite(parsed: ParsedValue, hits: readonly Hit[]): void {
-    if (!hits.some((hit) => outcomeOf(hit) === "rewrite")) return;
-    const value = hideValues(parsed, hits, this.input.table);
+  private async rewrite(parsed: ParsedValue, hits: readonly Hit[]): Promise<Rewrite> {
+    const slice = new TimeSlice(parsed.request.signal);
+    // Reading a worker's findings has taken a while already.
+    if (hits.length > MANY_HITS) await slice.next();
+    const { value, rewrite } = await hideValues(parsed, hits, this.input.table, slice);
     if (value !== parsed.root.original) this.value = noteRewritten(value);
+    if (slice.isOver) await slice.next();
+    return rewrite;
   }
 
   /** Rewrites the value, and reads the result if any rule is still to see it. */
-  private nextVersion(version: Version, hits: readonly Hit[]): Version {
+  private async nextVersion(version: Version, hits: readonly Hit[]): Promise<Version> {
+    if (!hits.some(changesValue)) return version;
     const { parsed, maps } = version;
-    this.rewrite(parsed, hits);
+    const rewrite = await this.rewrite(parsed, hits);
     if (this.value === parsed.root.original || this.notStarted.length === 0) return version;
-    // Most slow checks find nothing, and so have no position to map. Building the map lazily saves 8% for 100 hidden
-    // values.
-    const map = new PositionMap(parsed.root, () => hidingRewrite(parsed, hits, this.input.table));
-    return { parsed: parsed.with(this.value), maps: [map, ...maps] };
+    return { parsed: parsed.with(this.value), maps: [new PositionMap(parsed.root, rewrite), ...maps] };
   }
 
   private restorePlaceholders(): void {
@@ -241,6 +247,10 @@ export class Evaluation {
     for (const { cancel } of this.running) cancel();
     return this.decision();
   }
+}
+
+function changesValue(hit: Hit): boolean {
+  return outcomeOf(hit) === "rewrite";
 }
 
 function rewrites({ rule }: ActiveRule): boolean {

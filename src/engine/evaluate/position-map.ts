@@ -15,20 +15,14 @@ interface StandIn extends Span {
  */
 export class PositionMap {
   readonly #root: Node;
-  readonly #makeRewrite: () => Rewrite;
-  #made: Rewrite | undefined;
+  readonly #rewrite: Rewrite;
   readonly #keptChildren = new Map<Node, Node[]>();
   readonly #standIns = new Map<Node, StandIn[] | undefined>();
 
   /** `root` is the value before the rewrite. */
-  constructor(root: Node, makeRewrite: () => Rewrite) {
+  constructor(root: Node, rewrite: Rewrite) {
     this.#root = root;
-    this.#makeRewrite = makeRewrite;
-  }
-
-  get #rewrite(): Rewrite {
-    this.#made ??= this.#makeRewrite();
-    return this.#made;
+    this.#rewrite = rewrite;
   }
 
   /** The same hit in the value before. Where its offsets cannot be carried over, it is about the whole node around them. */

@@ -4,6 +4,7 @@ import { splitsPair } from "../../text/surrogates.js";
 import { type Edit, Rewrite } from "../../text/value/rewrite.js";
 import type { Span } from "../../text/value/source-offsets.js";
 import { isText, type Node, structureOf, textsOf } from "../../text/value/tree.js";
+import type { TimeSlice } from "../../time-slice.js";
 import { type Hit, hides } from "./hit.js";
 
 /** A span of text to hide, with the hits that cover it. The winning hit's rule decides what replaces it. */
@@ -31,40 +32,74 @@ const LINE_NUMBER = /\r?\n *\d+(?:→|\t| ?\| ?|: )/g;
 
 /** Collects every enforced rewrite among the hits. */
 export function rewriteFor(root: Node, hits: readonly Hit[], writer: StandInWriter): Rewrite {
-  const rewrite = new Rewrite(root);
-  const spans = new Map<Node, Hit[]>();
+  const { rewrite, texts } = beginRewrite(root, hits, writer);
+  for (const [node, found] of texts) {
+    const edits = editsFor(node.text, found, writer);
+    rewrite.editAll(node, edits);
+    writer.edited?.(node, edits);
+  }
+  return withAppends(rewrite, hits);
+}
+
+/** The same, for a writer that takes a while over each placeholder. One value may need 300,000. */
+export async function rewriteInSlices(
+  root: Node,
+  hits: readonly Hit[],
+  writer: StandInWriter,
+  slice: TimeSlice,
+): Promise<Rewrite> {
+  const { rewrite, texts } = beginRewrite(root, hits, writer);
+  for (const [node, found] of texts) {
+    const edits: StandInEdit[] = [];
+    for (const hidden of spansToHide(node.text, found)) {
+      if (slice.isOver) await slice.next();
+      edits.push(editFor(node.text, hidden, writer));
+    }
+    rewrite.editAll(node, edits);
+    writer.edited?.(node, edits);
+  }
+  return withAppends(rewrite, hits);
+}
+
+/** Redacts the nodes that go whole, and groups the hits that hide a span by their text. */
+function beginRewrite(
+  root: Node,
+  hits: readonly Hit[],
+  writer: StandInWriter,
+): { rewrite: Rewrite; texts: Map<Node, Hit[]> } {
+  const texts = new Map<Node, Hit[]>();
   const addSpan = (hit: Hit): void => {
-    if (hit.start < hit.end) (spans.get(hit.node) ?? spans.set(hit.node, []).get(hit.node)!).push(hit);
+    if (hit.start >= hit.end) return;
+    const earlier = texts.get(hit.node);
+    if (earlier) earlier.push(hit);
+    else texts.set(hit.node, [hit]);
   };
   const wholes: Hit[] = [];
-  const appends: Hit[] = [];
   for (const hit of hits) {
-    if (!hit.enforced) continue;
-    if (hit.action === "append") appends.push(hit);
-    else if (!hides(hit)) continue;
-    else if (hit.start >= 0) addSpan(hit);
+    if (!hit.enforced || !hides(hit)) continue;
+    if (hit.start >= 0) addSpan(hit);
     else if (hit.action === "redact") wholes.push(hit);
     else for (const node of textsOf(hit.node)) addSpan({ ...hit, node, start: 0, end: node.text.length });
   }
-
+  const rewrite = new Rewrite(root);
   // The winner comes last, and so replaces what the others put there.
   for (const hit of wholes.sort((a, b) => byPrecedence(b.rule, a.rule))) redactWhole(rewrite, hit, writer);
-  for (const [node, found] of spans) {
-    const edits = editsFor(node.text, found, writer);
-    for (const edit of edits) rewrite.edit(node, edit);
-    writer.edited?.(node, edits);
-  }
-  append(rewrite, appends);
-  return rewrite;
+  return { rewrite, texts };
 }
 
-/**
- * Makes one edit for each group of overlapping hits. The rule that takes precedence decides how the whole group is
- * hidden.
- */
+/** The edits that hide these hits in one text. */
 export function editsFor(text: string, hits: Hit[], writer: StandInWriter): StandInEdit[] {
-  hits.sort((a, b) => a.start - b.start || b.end - a.end);
-  const edits: StandInEdit[] = [];
+  return spansToHide(text, hits).map((hidden) => editFor(text, hidden, writer));
+}
+
+function editFor(text: string, hidden: HiddenSpan, writer: StandInWriter): StandInEdit {
+  return { start: hidden.start, end: hidden.end, text: substitute(text, hidden, writer), hidden };
+}
+
+/** Joins each group of overlapping hits. The rule that takes precedence decides how the whole group is hidden. */
+function spansToHide(text: string, hits: Hit[]): HiddenSpan[] {
+  if (hits.length > 1) hits.sort((a, b) => a.start - b.start || b.end - a.end);
+  const spans: HiddenSpan[] = [];
   for (let index = 0; index < hits.length; ) {
     const first = index;
     let winner = hits[index++]!;
@@ -77,30 +112,23 @@ export function editsFor(text: string, hits: Hit[], writer: StandInWriter): Stan
       if (byPrecedence(hit.rule, winner.rule) < 0 && !isInnerName) winner = hit;
     }
     // A check that counts in UTF-16 units may cut a character in two.
-    if (start > (edits.at(-1)?.end ?? 0) && splitsPair(text, start)) start--;
+    if (start > (spans.at(-1)?.end ?? 0) && splitsPair(text, start)) start--;
     if (splitsPair(text, end) && hits[index]?.start !== end) end++;
     const run = hits.slice(first, index);
     const parts = winner.match.parts && partsOfName(run, { start, end });
     if (parts) {
-      edits.push(
-        ...nameEdits(
-          text,
-          { start, end, node: winner.node, winner, hits: run, text: text.slice(start, end) },
-          parts,
-          writer,
-        ),
-      );
+      const whole = { start, end, node: winner.node, winner, hits: run, text: text.slice(start, end) };
+      spans.push(...spansOfName(text, whole, parts));
       continue;
     }
     for (const span of winner.action === "pseudonymize" ? withoutLineNumbers(text, { start, end }) : [{ start, end }]) {
-      // The fields are listed because a spread object takes several times the memory, and one text may need 300,000
-      // edits.
+      // The fields are listed because a spread object takes several times the memory, and one text may have 300,000
+      // spans.
       const { start: from, end: to } = span;
-      const hidden = { start: from, end: to, node: winner.node, winner, hits: run, text: text.slice(from, to) };
-      edits.push({ start: from, end: to, text: substitute(text, hidden, writer), hidden });
+      spans.push({ start: from, end: to, node: winner.node, winner, hits: run, text: text.slice(from, to) });
     }
   }
-  return edits;
+  return spans;
 }
 
 /**
@@ -118,21 +146,13 @@ function partsOfName(hits: readonly Hit[], { start, end }: Span): readonly NameP
 }
 
 /** Each part of a name gets a placeholder of its own, so that the model can fill `first_name` and `last_name`. */
-function nameEdits(text: string, whole: HiddenSpan, parts: readonly NamePart[], writer: StandInWriter): StandInEdit[] {
+function spansOfName(text: string, whole: HiddenSpan, parts: readonly NamePart[]): HiddenSpan[] {
   const name = { text: whole.text, parts };
-  const spans: HiddenSpan[] =
-    whole.winner.action === "pseudonymize"
-      ? parts.map((part) => {
-          const [start, end] = [whole.start + part.start, whole.start + part.end];
-          return { ...whole, start, end, text: text.slice(start, end), name: { ...name, part } };
-        })
-      : [{ ...whole, name }];
-  return spans.map((hidden) => ({
-    start: hidden.start,
-    end: hidden.end,
-    text: substitute(text, hidden, writer),
-    hidden,
-  }));
+  if (whole.winner.action !== "pseudonymize") return [{ ...whole, name }];
+  return parts.map((part) => {
+    const [start, end] = [whole.start + part.start, whole.start + part.end];
+    return { ...whole, start, end, text: text.slice(start, end), name: { ...name, part } };
+  });
 }
 
 /** Each numbered line of a value gets a placeholder of its own, so that the numbers are not written back into the file. */
@@ -183,9 +203,10 @@ function redactWhole(rewrite: Rewrite, hit: Hit, writer: StandInWriter): void {
   }
 }
 
-function append(rewrite: Rewrite, hits: Hit[]): void {
+function withAppends(rewrite: Rewrite, hits: readonly Hit[]): Rewrite {
+  const appends = hits.filter(({ enforced, action }) => enforced && action === "append");
   const added = new Map<Node, Set<string>>();
-  for (const { rule, match, target } of hits.sort((a, b) => byPrecedence(a.rule, b.rule))) {
+  for (const { rule, match, target } of appends.sort((a, b) => byPrecedence(a.rule, b.rule))) {
     const message = match.message ?? rule.message!;
     const { text } = target;
     const messages = added.get(target) ?? new Set();
@@ -195,6 +216,7 @@ function append(rewrite: Rewrite, hits: Hit[]): void {
     rewrite.append(target, gap + message);
     added.set(target, messages.add(message));
   }
+  return rewrite;
 }
 
 const SIGNIFICANT = /[\p{L}\p{N}]/u;

@@ -91,14 +91,16 @@ function addScannedHits(
   activeRule: ActiveRule,
   parsed: ParsedValue,
   targets: readonly Node[],
-  { found, failure }: Scan,
+  { found, kinds, failure }: Scan,
   hits: Hit[],
 ): void {
   const texts = targets.map((target) => (target === parsed.root ? parsed.textsAndLists : textsAndListsOf(target)));
-  for (const { target, text, element, matches } of found) {
-    const textOrList = texts[target]![text]!;
+  for (let at = 0; at < found.length; ) {
+    const target = found[at++]!;
+    const textOrList = texts[target]![found[at++]!]!;
+    const [element, start, end, kind] = [found[at++]!, found[at++]!, found[at++]!, found[at++]!];
     const node = textOrList.children?.[element] ?? textOrList;
-    addHits(activeRule, targets[target]!, node, node.text, matches, hits);
+    hits.push(hitOn(activeRule, targets[target]!, kinds[kind]!, node, start, end));
   }
   if (failure) throw new HulanError(failure);
 }

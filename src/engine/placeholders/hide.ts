@@ -3,25 +3,18 @@
 import type { Match } from "../../checks/define.js";
 import { DETAIL_TYPES } from "../../checks/pii/types.js";
 import { asHiding, hidesData, type Policy } from "../../policy/rule.js";
-import { LiteralSearch } from "../../text/search/literal-search.js";
 import { unfence } from "../../text/value/read-value.js";
 import { applyEdits, type Rewrite } from "../../text/value/rewrite.js";
 import { isInside, type Span } from "../../text/value/source-offsets.js";
 import { keyOf, type Node } from "../../text/value/tree.js";
+import { TimeSlice } from "../../time-slice.js";
 import { inScope } from "../evaluate/active-rules.js";
-import { type Hit, hides, hitOn } from "../evaluate/hit.js";
+import { type Hit, hitOn } from "../evaluate/hit.js";
 import type { ParsedValue } from "../evaluate/parsed-value.js";
-import { type HiddenSpan, rewriteFor, type StandInEdit, type StandInWriter } from "../evaluate/rewriting.js";
-import { KnownNames } from "./names.js";
+import { type HiddenSpan, rewriteInSlices, type StandInEdit, type StandInWriter } from "../evaluate/rewriting.js";
+import { Repeats } from "./repeats.js";
 import { type PlacedStandIn, presumedStandInsIn } from "./stand-ins.js";
-import {
-  type KnownValue,
-  MIN_RESTORED_BYTES,
-  MIN_SEARCHED_BYTES,
-  type Origin,
-  type PlaceholderTable,
-  type Removal,
-} from "./vault.js";
+import { type KnownValue, MIN_RESTORED_BYTES, type Origin, type PlaceholderTable, type Removal } from "./vault.js";
 
 function originOf({ stage, request }: ParsedValue): Origin {
   if (stage === "output") return "assistant";
@@ -33,15 +26,29 @@ function isIncoming({ stage }: ParsedValue): boolean {
   return stage === "input" || stage === "tool_output";
 }
 
-/** Applies every enforced rewrite among the hits. If there is none, it returns the very same value. */
-export function hideValues(parsed: ParsedValue, hits: readonly Hit[], table: PlaceholderTable): unknown {
-  const value = hidingRewrite(parsed, hits, table).result();
-  return hits.some((hit) => hit.enforced && hit.match.fenced) ? (unfence(value as string) ?? value) : value;
-}
-
-/** The same changes, not yet applied. */
-export function hidingRewrite(parsed: ParsedValue, hits: readonly Hit[], table: PlaceholderTable): Rewrite {
-  return rewriteFor(parsed.root, withRepeats(hits, parsed, table), writerFor(parsed, table));
+/** Applies every enforced rewrite among the hits. If there is none, the result has the very same value. */
+export async function hideValues(
+  parsed: ParsedValue,
+  hits: readonly Hit[],
+  table: PlaceholderTable,
+  slice: TimeSlice = new TimeSlice(parsed.request.signal),
+): Promise<{ value: unknown; rewrite: Rewrite }> {
+  const all = [...hits];
+  if (isIncoming(parsed)) {
+    const repeats = new Repeats(parsed, table);
+    for (const hit of hits) {
+      if (slice.isOver) await slice.next();
+      repeats.add(hit);
+    }
+    for (const node of repeats.texts) {
+      if (slice.isOver) await slice.next();
+      for (const repeat of repeats.in(node)) all.push(repeat);
+    }
+  }
+  const rewrite = await rewriteInSlices(parsed.root, all, writerFor(parsed, table), slice);
+  const value = rewrite.result();
+  const isFenced = hits.some((hit) => hit.enforced && hit.match.fenced);
+  return { value: isFenced ? (unfence(value as string) ?? value) : value, rewrite };
 }
 
 function writerFor(parsed: ParsedValue, table: PlaceholderTable): StandInWriter {
@@ -61,58 +68,6 @@ function writerFor(parsed: ParsedValue, table: PlaceholderTable): StandInWriter 
     },
     edited: (node, edits) => noteEdits(parsed, table, node, edits),
   };
-}
-
-/**
- * Adds a hit for each repetition of a hidden value. A check that relies on the words before a value would miss those.
- */
-function withRepeats(hits: readonly Hit[], parsed: ParsedValue, table: PlaceholderTable): readonly Hit[] {
-  if (!isIncoming(parsed)) return hits;
-  const search = new LiteralSearch();
-  const names = new KnownNames<Hit>();
-  const byValue = new Map<string, Hit>();
-  const starts = new Map<Node, Set<number>>();
-  for (const hit of hits) {
-    if (!hit.enforced || hit.start < 0 || !hides(hit) || !hidesData(hit.rule)) continue;
-    starts.set(hit.node, (starts.get(hit.node) ?? new Set<number>()).add(hit.start));
-    const value = hit.node.text.slice(hit.start, hit.end);
-    if (!hit.known && hit.match.type === "secret" && isCommonWord(value, parsed)) table.commonWords.add(value);
-    if (table.commonWords.has(value)) continue;
-    // A rule with a `field` must not redact or mask other fields.
-    if (hit.known || (hit.rule.field && hit.action !== "pseudonymize")) continue;
-    if (hit.match.parts) names.add(value, hit.match.parts, hit);
-    else if (Buffer.byteLength(value) >= MIN_SEARCHED_BYTES) {
-      byValue.set(value, hit);
-      search.add(value);
-    }
-  }
-  if (byValue.size + names.size === 0) return hits;
-  const repeats = parsed
-    .textsFor(({ text }) => search.find(text).length > 0)
-    .flatMap((node) =>
-      search
-        .find(node.text)
-        .filter(({ start }) => !starts.get(node)?.has(start))
-        .map(({ start, end }) => ({ ...byValue.get(node.text.slice(start, end))!, node, start, end })),
-    );
-  const repeatedNames = parsed
-    .textsFor(() => false)
-    .flatMap((node) =>
-      names
-        .find(node.text, keyOf(node))
-        .filter(({ doubtful }) => !doubtful)
-        .map(
-          ({ source, parts, start, end }): Hit => ({
-            ...source,
-            match: { ...source.match, parts },
-            node,
-            start,
-            end,
-            known: true,
-          }),
-        ),
-    );
-  return hits.concat(repeats, repeatedNames);
 }
 
 function noteEdits(parsed: ParsedValue, table: PlaceholderTable, node: Node, edits: readonly StandInEdit[]): void {
@@ -231,38 +186,11 @@ export function incomingValueHits(parsed: ParsedValue, table: PlaceholderTable):
 /** A placeholder is hulan's own text: a word or a number that a check sees inside one is no finding. */
 export function outsidePlaceholders(hits: Hit[], table: PlaceholderTable): Hit[] {
   if (!table.mayMeetPlaceholders) return hits;
-  const placeholders = new Map<Node, Span[]>();
+  // A rule's hits on one text come together.
+  let last: { node: Node; placeholders: Span[] } | undefined;
   return hits.filter((hit) => {
     if (hit.start < 0 || hit.refusesStandIn) return true;
-    if (!placeholders.has(hit.node)) placeholders.set(hit.node, table.placeholdersIn(hit.node.text));
-    return !isInside(placeholders.get(hit.node)!, hit);
+    if (hit.node !== last?.node) last = { node: hit.node, placeholders: table.placeholdersIn(hit.node.text) };
+    return !isInside(last.placeholders, hit);
   });
-}
-
-/**
- * A development password is often a name that the project uses everywhere, as in `POSTGRES_PASSWORD: postgres`. Hiding
- * it in `image: postgres` would tell the model the password, and stop it from running `docker pull postgres`.
- */
-
-const DEFAULTS = new Set(
-  `postgres postgresql mariadb mongodb rabbitmq elastic elasticsearch grafana keycloak airflow wordpress oracle docker
-  vagrant ubuntu admin root guest test testing secret mysql redis mongo minio local development`.split(/\s+/),
-);
-const WORDS = /^[a-z]+(?:[_-][a-z]+)*$/;
-const NAME_KEY = /(?:user(?:name)?|db|database|image|name|host)$/i;
-/** The value of such a key, or a connection string's user, host or database. */
-const NAME =
-  /(?:(?:user(?:name)?|db|database|image|name|host)["']? ?[:=] ?["']?|:\/\/|@|@[\w.:-]{1,80}\/)(?=([\w-]+))/gi;
-const namesByValue = new WeakMap<ParsedValue, Set<string>>();
-
-/** Whether a secret that a tool returned is a well-known default, or also names something in the same result. */
-function isCommonWord(secret: string, parsed: ParsedValue): boolean {
-  if (parsed.stage !== "tool_output" || !WORDS.test(secret)) return false;
-  if (!namesByValue.has(parsed)) namesByValue.set(parsed, new Set(parsed.texts.flatMap(namesIn)));
-  return DEFAULTS.has(secret) || namesByValue.get(parsed)!.has(secret);
-}
-
-function namesIn(node: Node): string[] {
-  if (NAME_KEY.test(keyOf(node) ?? "")) return [node.text];
-  return Array.from(node.text.matchAll(NAME), (match) => match[1]!);
 }

@@ -159,6 +159,7 @@ export class PolicyReloader {
   private switchTo(source: PolicySource, current: Revision): void {
     // An edit that changes only comments keeps the engine, and with it the cached results of slow checks.
     if (current.policy.revision !== this.engine.policy.revision) {
+      this.engine.checkpoints.clear();
       this.engine = new PolicyEngine(current.policy, this.shared);
       if (this.warmsUp) this.engine.warmUp();
     }

@@ -74,7 +74,7 @@ export async function scanInWorker(parsed: ParsedValue, all: readonly Rule[]): P
     };
     pool ??= startPool();
     return (await pool).run(task, { signal: AbortSignal.timeout(DEADLINE_MS) });
-  }).catch(() => rules.map((): Scan => ({ found: [], failure: WORKER_FAILED })));
+  }).catch(() => rules.map((): Scan => ({ found: new Int32Array(), kinds: [], failure: WORKER_FAILED })));
   const scans = await unlessAborted(scanning, signal);
   return new Map(rules.map((rule, index) => [rule, scans[index]!]));
 }

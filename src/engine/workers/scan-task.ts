@@ -22,10 +22,13 @@ export interface ScanTask {
 /** What one rule's check found. Both threads read the value into the same tree, so a position names a node in either. */
 export interface Scan {
   /**
-   * `target` counts the nodes that the rule's field selects, and `text` the `textsAndListsOf` that node. If that is a
-   * list, `element` counts its numbers.
+   * Six numbers for each match, since they pass between threads far quicker than objects: which of the nodes that the
+   * rule's field selects, which of the `textsAndListsOf` that node, which number if that is a list, the start and the end
+   * (-1 if there is none), and which of `kinds`.
    */
-  found: { target: number; text: number; element: number; matches: readonly Match[] }[];
+  found: Int32Array;
+  /** The different matches, without their offsets. */
+  kinds: Match[];
   /** Why the check did not get to the end. */
   failure?: Failure;
 }
@@ -57,20 +60,27 @@ async function prepare({ key, id, options, files, rule }: PortableCheck): Promis
 }
 
 function scan({ check, state }: Prepared, field: FieldPath | undefined, parsed: ParsedValue): Scan {
-  const found: Scan["found"] = [];
+  const found: number[] = [];
+  const kinds: Match[] = [];
+  const kindIndexes = new Map<string, number>();
+  const indexOf = (kind: Match): number => {
+    const key = JSON.stringify(kind);
+    if (!kindIndexes.has(key)) kindIndexes.set(key, kinds.push(kind) - 1);
+    return kindIndexes.get(key)!;
+  };
   const controller = new AbortController();
   try {
     (field ? select(parsed.root, field).nodes : [parsed.root]).forEach((selected, target) => {
       (field ? textsAndListsOf(selected) : parsed.textsAndLists).forEach((textOrList, text) => {
         for (const node of textOrList instanceof NumberList ? textOrList.numbers() : [textOrList]) {
           const result = check.scan(node.text, state, new CheckContext(parsed, controller, node));
-          const matches = matchesOf(result, node.text);
-          if (matches.length > 0) found.push({ target, text, element: node.index, matches });
+          for (const { start = -1, end = -1, ...kind } of matchesOf(result, node.text))
+            found.push(target, text, node.index, start, end, indexOf(kind));
         }
       });
     });
-    return { found };
+    return { found: Int32Array.from(found), kinds };
   } catch (error) {
-    return { found, failure: failureOf(error) };
+    return { found: Int32Array.from(found), kinds, failure: failureOf(error) };
   }
 }

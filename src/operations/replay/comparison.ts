@@ -109,7 +109,7 @@ export class PolicyComparer {
     // The value that each round of rules sees, after earlier rounds' rewrites, as in live traffic. It is undefined
     // after a block.
     const seen: Record<Side, (ParsedValue | undefined)[]> = { before: [parsed], after: [parsed] };
-    const seenBy = (rule: Rule, side: Side): ParsedValue | undefined => {
+    const seenBy = async (rule: Rule, side: Side): Promise<ParsedValue | undefined> => {
       if (rule.check?.service && !this.services) return parsed;
       const versions = seen[side];
       while (versions.length <= roundOf(rule)) {
@@ -117,17 +117,18 @@ export class PolicyComparer {
         const hits = comparisons
           .filter(({ pair }) => roundOf(pair[side]) === round)
           .flatMap((comparison) => comparison[side]);
-        versions.push(last && afterRewrites(sample, last, hits));
+        versions.push(last && (await afterRewrites(sample, last, hits)));
       }
       return versions[roundOf(rule)];
     };
     const lastRound = ({ before, after }: RulePair): number => Math.max(roundOf(before), roundOf(after));
     for (const pair of this.pairs.toSorted((one, other) => lastRound(one) - lastRound(other))) {
-      const [before, after] = SIDES.map((side): Task => {
+      const taskOf = async (side: Side): Promise<Task> => {
         const active = activeRules[side].find(({ rule }) => rule === pair[side]);
-        const given = active && seenBy(active.rule, side);
+        const given = active && (await seenBy(active.rule, side));
         return given && { active, parsed: given };
-      });
+      };
+      const [before, after] = [await taskOf("before"), await taskOf("after")];
       if (!before && !after) continue;
       comparisons.push(await this.#compareRule(pair, sample, before, after));
       // What this rule found may change what the later rounds see.
@@ -171,10 +172,14 @@ function roundOf(rule: Rule | undefined): number {
   return ACTION_TRAITS[rule.action].outcome === "rewrite" ? 1 : 2;
 }
 
-function afterRewrites({ request }: ReplaySample, parsed: ParsedValue, hits: readonly Hit[]): ParsedValue | undefined {
+async function afterRewrites(
+  { request }: ReplaySample,
+  parsed: ParsedValue,
+  hits: readonly Hit[],
+): Promise<ParsedValue | undefined> {
   if (hits.some(blocks)) return undefined;
   const table = new PlaceholderTable("replay", request.conversation ?? "");
-  const value = hideValues(parsed, hits, table);
+  const { value } = await hideValues(parsed, hits, table);
   // A service check reads `history` even when it is set to send none, so that field must not throw.
   const settings = withUnknownsThrowing({ ...request, history: request.history ?? [] });
   return new ParsedValue(parsed.stage, parsed.with(value).root, settings);

@@ -1,7 +1,7 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { engineOf } from "../../engine/guard.js";
 import { LEASE } from "../../engine/guard-store.js";
-import { Checkpoints, type Listener, Run } from "../../turn/index.js";
+import { type Listener, Run } from "../../turn/index.js";
 import type { ServerContext } from "../context.js";
 import { HttpError } from "../errors.js";
 import { Aborted, type UpstreamError } from "./failures.js";
@@ -22,7 +22,6 @@ interface RunStart {
 /** What all the requests of one server share. */
 export class Gateway {
   readonly pool: UpstreamPool;
-  readonly checkpoints: Checkpoints = new Checkpoints();
 
   static async open(context: ServerContext): Promise<Gateway> {
     const lease = await context.store[LEASE]();
@@ -49,7 +48,7 @@ export class Gateway {
       user: userOf(request.body),
       references: request.headers["x-hulan-approval"]?.toString(),
       context: labels.context,
-      checkpoints: this.checkpoints,
+      hasJsonContext: true,
       signal,
       listeners: [(decision) => metrics.decision(decision), ...(listener ? [listener] : [])],
       abortError: (decision) => new Aborted(decision),

@@ -32,10 +32,7 @@ const messages: ModelRoute<MessagesRequest, Message> = {
 
 export const gatewayRoutes: Routes = async (app, context) => {
   const gateway = await Gateway.open(context);
-  app.addHook("onClose", () => {
-    gateway.checkpoints.clear();
-    return gateway.pool.close();
-  });
+  app.addHook("onClose", () => gateway.pool.close());
 
   app.post("/v1/chat/completions", (request, reply) => serveModelRoute(gateway, chat, request, reply));
   app.post("/v1/responses", (request, reply) => serveModelRoute(gateway, responses, request, reply));

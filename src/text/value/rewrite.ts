@@ -29,9 +29,13 @@ export class Rewrite {
 
   /** Edits the text of a string, number or key. Edits of one node come in order, and do not overlap. */
   edit(node: Node, edit: Edit): void {
-    const edits = this.edits.get(node);
-    if (edits) edits.push(edit);
-    else this.edits.set(node, [edit]);
+    this.editAll(node, [edit]);
+  }
+
+  editAll(node: Node, edits: readonly Edit[]): void {
+    const earlier = this.edits.get(node);
+    if (earlier) for (const edit of edits) earlier.push(edit);
+    else this.edits.set(node, [...edits]);
     this.touch(node);
   }
 
@@ -149,10 +153,10 @@ export class Rewrite {
     if (lastKept !== children.at(-1)) edits.push({ start: lastKept.end, end: children.at(-1)!.end, text: "" });
   }
 
-  private keptChildren(node: Node): Node[] {
-    const kept = (node.children ?? []).filter((child) => !this.dropped.has(child));
-    const keys = kept.flatMap((child) => child.name ?? []);
-    if (keys.some((key) => this.edits.has(key))) this.keepApart(keys);
+  private keptChildren(node: Node): readonly Node[] {
+    const { children = [] } = node;
+    const kept = this.dropped.size === 0 ? children : children.filter((child) => !this.dropped.has(child));
+    if (kept.some(({ name }) => name && this.edits.has(name))) this.keepApart(kept.flatMap(({ name }) => name ?? []));
     return kept;
   }
 
