@@ -77,13 +77,12 @@ class Exchange<Req extends WireRequest, Res extends Data> {
     private readonly response: FastifyReply,
   ) {
     const labels = readLabels(http);
-    const identity = new Identity(gateway.secret, http.client, labels);
     this.#errsOnBlock = wantsErrorOnBlock(http);
     this.#indexes = Array.from({ length: format.choices?.countIn(given) ?? 1 }, (_, index) => index);
     this.#writer = new ResponseWriter(response, format, given.stream === true, () => this.#calls.at(-1)?.head?.headers);
     this.#run = gateway.startRun(http, labels, {
-      conversation:
-        labels.conversation ?? memory?.conversation ?? identity.conversation(format.openingOf(this.#request)),
+      opening: format.openingOf(this.#request),
+      stored: memory?.conversation,
       signal: this.#cancel.signal,
       listener: (decision) => RANK[decision.outcome] > 0 && this.#decisions.push(decision),
     });
@@ -94,6 +93,7 @@ class Exchange<Req extends WireRequest, Res extends Data> {
     // Most policies ask nobody, and their requests need not look for a held reply in the store.
     if (engineOf(gateway.context.guard).asksPeople) {
       // With several choices, a request that is sent again asks the model again.
+      const identity = new Identity(gateway.secret, http.client, labels);
       const key = this.#indexes.length === 1 ? identity.replyKey(given) : undefined;
       this.#holding = holdingFor(gateway.context, format, key, () => this.#writer.keepAlive());
     }

@@ -5,6 +5,7 @@ import { type Listener, Run } from "../../turn/index.js";
 import type { ServerContext } from "../context.js";
 import { HttpError } from "../errors.js";
 import { Aborted, type UpstreamError } from "./failures.js";
+import { Identity } from "./identity.js";
 import type { Labels } from "./request.js";
 import { UpstreamPool } from "./upstream.js";
 import { userOf } from "./user.js";
@@ -13,7 +14,10 @@ import { userOf } from "./user.js";
 const MIN_KEY_LENGTH = 8;
 
 interface RunStart {
-  conversation: string;
+  /** How the conversation opens. It gives the id to one that has no other. */
+  opening: unknown;
+  /** The id of the stored conversation that the request goes on with. */
+  stored?: string | undefined;
   signal?: AbortSignal;
   listener?: Listener;
   untraced?: boolean;
@@ -37,10 +41,12 @@ export class Gateway {
     this.pool = new UpstreamPool(context.upstreams);
   }
 
-  startRun(request: FastifyRequest, labels: Labels, { listener, signal, ...options }: RunStart): Run {
+  startRun(request: FastifyRequest, labels: Labels, { opening, stored, listener, signal, untraced }: RunStart): Run {
     const { guard, metrics } = this.context;
     return Run.start({
-      ...options,
+      conversation:
+        labels.conversation ?? stored ?? new Identity(this.secret, request.client, labels).conversation(opening),
+      untraced,
       engine: engineOf(guard),
       agent: labels.agent,
       isNamed: labels.conversation !== undefined,

@@ -4,7 +4,7 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { parsedOrText } from "../../text/value/data.js";
 import { includes, type Upstream } from "../upstreams.js";
-import { invalidReply, statusFailure } from "./failures.js";
+import { invalidReply } from "./failures.js";
 import type { UpstreamPool } from "./upstream.js";
 
 /** One upstream that is down must not hold up the list for long. */
@@ -51,9 +51,8 @@ async function modelsOf(
   for (let pages = 0; pages < MAX_PAGES; pages++) {
     const query = new URLSearchParams(pages > 0 ? { after_id: models.at(-1)!.id } : {});
     const transfer = pool.sendTo(upstream, request, { route: "/models", query, ownCredentials, timeoutMs: TIMEOUT_MS });
-    const head = await transfer.head();
+    await transfer.successHead();
     const body = await transfer.readAll();
-    if (head.status >= 300) throw statusFailure(head, body);
     const { data: read } = page.safeParse(parsedOrText(body.toString()));
     if (!read) throw invalidReply("is not a list of models");
     models.push(...read.data);

@@ -9,16 +9,8 @@ import { type Data, parsedOrText } from "../../text/value/data.js";
 import type { Run } from "../../turn/index.js";
 import { HttpError, refuseIfPastLimit } from "../errors.js";
 import type { ModelRoute } from "./exchange.js";
-import {
-  blockedError,
-  errorInSuccess,
-  invalidReply,
-  MAX_ERROR_LENGTH,
-  statusFailure,
-  UpstreamError,
-} from "./failures.js";
+import { blockedError, errorInSuccess, invalidReply, MAX_ERROR_LENGTH, UpstreamError } from "./failures.js";
 import type { Gateway } from "./gateway.js";
-import { Identity } from "./identity.js";
 import { writeJson } from "./json.js";
 import { mergedModelList } from "./model-list.js";
 import { readLabels, readRequest } from "./request.js";
@@ -32,7 +24,7 @@ export async function serveEmbeddings(
   reply: FastifyReply,
 ): Promise<FastifyReply> {
   const request = readRequest<EmbeddingsRequest>(http, faultInEmbeddings);
-  const run = startRun(gateway, http, [request.user, request.input]);
+  const run = gateway.startRun(http, readLabels(http), { opening: [request.user, request.input] });
   try {
     if (hasTokenIds(request) && run.enforces("input", { role: "embedding" })) throw tokenIdsRefused();
     const checked = await run.checkRequest(embeddingsCodec, request);
@@ -62,8 +54,9 @@ export async function serveTokenCount<Req extends WireRequest, Res extends Data>
 ): Promise<FastifyReply> {
   const given = readRequest<Req>(http, format.faultIn);
   const memory = await recall!(given, gateway, http);
-  const run = startRun(gateway, http, format.openingOf(memory.request), {
-    conversation: memory.conversation,
+  const run = gateway.startRun(http, readLabels(http), {
+    opening: format.openingOf(memory.request),
+    stored: memory.conversation,
     untraced: true,
   });
   // Its messages are decided, and counted, when the client sends them to the model.
@@ -100,18 +93,6 @@ export async function serveModels(gateway: Gateway, http: FastifyRequest, reply:
   }
 }
 
-function startRun(
-  gateway: Gateway,
-  http: FastifyRequest,
-  opening: unknown,
-  { conversation, untraced = false }: { conversation?: string | undefined; untraced?: boolean } = {},
-): Run {
-  const labels = readLabels(http);
-  const named =
-    labels.conversation ?? conversation ?? new Identity(gateway.secret, http.client, labels).conversation(opening);
-  return gateway.startRun(http, labels, { conversation: named, untraced });
-}
-
 interface PassThroughCall {
   route: string;
   body?: Data;
@@ -131,9 +112,8 @@ async function passThrough(
   try {
     const transfer = gateway.pool.send(http, route, body && writeJson(body));
     reply.raw.on("close", () => transfer.cancel());
-    const head = await transfer.head();
+    const head = await transfer.successHead();
     const answer = await transfer.readAll(maxBytes);
-    if (head.status >= 300) throw statusFailure(head, answer);
     if (!head.isJson) throw invalidReply("is not JSON");
     // An error may come as a success, and may quote the request. A list of vectors is far longer than any error.
     const error = answer.length <= MAX_ERROR_LENGTH && chatFormat.errorIn(Object(parsedOrText(answer.toString())));

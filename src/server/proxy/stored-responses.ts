@@ -4,7 +4,7 @@
  * each conversation, checks it whole, and refers to the provider's copy only where that equals what it would send.
  */
 
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { Notes } from "../../engine/notes.js";
 import {
@@ -151,14 +151,15 @@ async function readAll(names: readonly string[], notes: SealedNotes): Promise<st
  * daily, so that a piece is stored again before it has grown old enough to be deleted.
  */
 function piecesOf(items: readonly WireItem[], notes: SealedNotes): Map<string, string> {
-  const turns = [""];
+  const turns: WireItem[][] = [[]];
   for (const [index, item] of items.entries()) {
-    if (index > 0 && isFromModel(item) && !isFromModel(items[index - 1]!)) turns.push("");
-    turns[turns.length - 1] += `,${stringify(item)}`;
+    if (index > 0 && isFromModel(item) && !isFromModel(items[index - 1]!)) turns.push([]);
+    turns.at(-1)!.push(item);
   }
   const pieces = new Map<string, string>();
   let name = `${Math.floor(Date.now() / DAY_MS)}`;
-  for (const turn of turns) {
+  for (const ofTurn of items.length > 0 ? turns : []) {
+    const turn = `,${stringify(ofTurn).slice(1, -1)}`;
     for (let start = 0, end = 0; start < turn.length; start = end) {
       end = start + MAX_PIECE_CHARACTERS;
       if (end < turn.length && splitsPair(turn, end)) end++;
@@ -185,13 +186,12 @@ function isFromModel(item: WireItem): boolean {
 
 /** The same for two lists that a model reads alike. A rewrite takes out citations and `logprobs`, which it does not read. */
 function digestOf(items: readonly WireItem[]): string {
-  const digest = createHash("sha256");
-  for (const item of items) {
+  const read = items.map((item) => {
     const { content } = item;
-    const parts = Array.isArray(content) ? content.map((part) => without(part, ["annotations", "logprobs"])) : content;
-    digest.update(stringify({ ...item, content: parts }));
-  }
-  return digest.digest("base64url");
+    if (!Array.isArray(content)) return item;
+    return { ...item, content: content.map((part) => without(part, ["annotations", "logprobs"])) };
+  });
+  return hash("sha256", stringify(read), "base64url");
 }
 
 /**

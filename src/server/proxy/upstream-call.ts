@@ -1,7 +1,7 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import type { ChoiceEvent, ReadOptions, WireFormat, WireRequest } from "../../formats/wire.js";
 import { type Data, isData, parsedOrText } from "../../text/value/data.js";
-import { brokenReply, errorInSuccess, invalidReply, statusFailure } from "./failures.js";
+import { brokenReply, errorInSuccess, invalidReply } from "./failures.js";
 import { readJson } from "./json.js";
 import type { Head, Transfer } from "./upstream.js";
 
@@ -73,10 +73,9 @@ export class UpstreamCall<Res extends Data> {
 
   async #open(): Promise<void> {
     const { transfer, format, options } = this;
-    const head = await transfer.head();
-    this.head = head;
-    if (head.status >= 300) throw statusFailure(head, await transfer.readAll());
-    this.streamed = options.streamed && !head.isJson;
+    this.head = await transfer.head();
+    const { isJson } = await transfer.successHead();
+    this.streamed = options.streamed && !isJson;
     if (!this.streamed) {
       this.#whole = this.#parse(await transfer.readAll(), (value) => format.readWhole(value, options));
       this.#complete = true;

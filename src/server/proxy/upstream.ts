@@ -9,7 +9,7 @@ import { datedPath, isAzureBasePath, isAzureHost } from "../azure.js";
 import { HttpError } from "../errors.js";
 import { createDispatcher } from "../outbound.js";
 import { includes, type Upstream } from "../upstreams.js";
-import { connectionFailure, invalidReply, stalled } from "./failures.js";
+import { connectionFailure, invalidReply, stalled, statusFailure } from "./failures.js";
 import { agentOf } from "./request.js";
 
 export type Headers = Record<string, string | string[]>;
@@ -188,6 +188,13 @@ export class Transfer implements Dispatcher.DispatchHandler {
   async head(): Promise<Head> {
     while (!this.#head) await this.#news();
     return this.#head;
+  }
+
+  /** It throws the upstream's error if the status is not a success. */
+  async successHead(): Promise<Head> {
+    const head = await this.head();
+    if (head.status >= 300) throw statusFailure(head, await this.readAll());
+    return head;
   }
 
   /** All that has arrived since the last read; absent at the end. */

@@ -68,10 +68,10 @@ export class WordContext {
    */
   straddlesWords(): boolean {
     if (!this.isIdeograph(this.start - 1) || !this.isIdeograph(this.end)) return false;
-    // Segmenting takes 7 µs, ten times the rest of a hit. A longer hit seldom straddles, so it first needs a sign of that.
+    // Segmenting takes 7 µs, ten times the rest of a hit, so it first needs a sign of a word across one of the ends.
+    // Fewer than one in a thousand pairs of words in ordinary messages give none.
     const { codes } = this.folded;
-    const isLong = this.end - this.start > 2;
-    if (isLong && !isPairOneWord(codes, this.start - 1) && !isPairOneWord(codes, this.end - 1)) return false;
+    if (!isPairOneWord(codes, this.start - 1) && !isPairOneWord(codes, this.end - 1)) return false;
     const { first, last } = this.outerWords();
     if (first.start === this.start || last.end === this.end || first.end > last.start) return false;
     return !/[\p{L}\p{N}]/u.test(this.folded.slice(first.end, last.start));
