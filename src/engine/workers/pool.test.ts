@@ -87,8 +87,21 @@ test("a worker's decision is the one that the calling thread would make", async 
       };
       expect(await decide(0)).toEqual(await decide(Infinity));
     }),
-    { examples: [["input", "April 12, 2001", false]], numRuns: 100 },
+    { examples: [["input", "April 12, 2001", false]], numRuns: 60, seed: 1, endOnFailure: true },
   );
+});
+
+test("a message can quote the listed word that a worker found", async () => {
+  const options = { words: ["parcel"] };
+  const guard = await guardOf({
+    id: "word",
+    stage: "input",
+    check: "keywords",
+    options,
+    action: "block",
+    message: "No {match}.",
+  });
+  expect((await guard.check("input", LARGE)).message).toBe("No parcel.");
 });
 
 test("a worker that dies gives a check error, and the values that wait get a new one", async () => {

@@ -74,8 +74,9 @@ function scan({ check, state }: Prepared, field: FieldPath | undefined, parsed: 
       (field ? textsAndListsOf(selected) : parsed.textsAndLists).forEach((textOrList, text) => {
         for (const node of textOrList instanceof NumberList ? textOrList.numbers() : [textOrList]) {
           const result = check.scan(node.text, state, new CheckContext(parsed, controller, node));
-          for (const { start = -1, end = -1, ...kind } of matchesOf(result, node.text))
-            found.push(target, text, node.index, start, end, indexOf(kind));
+          // `word` is named because it is a getter, which a copy would leave out.
+          for (const { start = -1, end = -1, word, ...rest } of matchesOf(result, node.text))
+            found.push(target, text, node.index, start, end, indexOf({ word, ...rest }));
         }
       });
     });

@@ -36,16 +36,22 @@ const JOINED = 1;
 const SPACED = 2;
 
 export class WordMatch implements Span {
+  readonly #wordNode: number;
+  readonly #listed: ReadonlyMap<number, string>;
+
   constructor(
     readonly start: number,
     readonly end: number,
-    private readonly wordNode: number,
-    private readonly listed: ReadonlyMap<number, string>,
-  ) {}
+    wordNode: number,
+    listed: ReadonlyMap<number, string>,
+  ) {
+    this.#wordNode = wordNode;
+    this.#listed = listed;
+  }
 
   /** The word as it was listed. Looking it up only on demand saves a quarter of the time on a text full of matches. */
   get word(): string {
-    return this.listed.get(this.wordNode)!;
+    return this.#listed.get(this.#wordNode)!;
   }
 }
 
