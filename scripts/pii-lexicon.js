@@ -15,6 +15,7 @@ import {
   NEW_WORDS,
   SOUND_CHARACTERS,
   SURNAME_SHARES,
+  WORDS_AS_NAMES,
 } from "./pii-chinese-lists.js";
 
 const modules = resolve(process.argv[2], "node_modules");
@@ -288,6 +289,7 @@ const lexicon = {
   firstInGivenName: byCost(firstCosts),
   lastInGivenName: byCost(lastCosts),
   sounds: byCost(soundCosts),
+  wordsAsNames: listed(WORDS_AS_NAMES),
   chineseNouns: byCost([...wordCosts].filter(([word]) => nouns.has(word))),
   otherChineseWords: byCost([...wordCosts].filter(([word]) => !nouns.has(word))),
   provinces: divisions(areaList.province_list),

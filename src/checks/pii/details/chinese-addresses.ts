@@ -20,14 +20,14 @@ const MARKERS = {
   dashed: String.raw`(?<![\dA-Za-z-])[A-Za-z]?\d{0,4}[A-Za-z]?(?<=\w)(?:[-#][A-Za-z]?\d{1,4}[A-Za-z]?){1,3}(?![\d-])(?:号楼?|[室房栋幢])?`,
   building: `${NUMBER} ?(?:号楼|号院|#楼?|[栋幢座棟]|单元|号门)|\\d{1,2}门(?=\\d{3})|(?<![A-Za-z])T\\d{1,2}(?=[ -]\\d{3})`,
   number: `${NUMBER} ?(?:号(?![线码店])|[弄巷])(?:之[一二三四五六七八九十\\d]{1,2})?`,
-  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍寝连]|房间?|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))`,
+  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍寝连]|房(?![东子租])间?|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))|顶楼(?=\\d{3})`,
   road: oneOf("大[道街] 公路 胡同 路 街(?!道) 巷 弄 [坊里条](?=\\d{1,4}号) 道(?=[东西南北中]?\\d)"),
   estate:
     oneOf(`小区 [花家公庄]园 公寓 大[厦楼院] 新[村城苑邨] 公馆 山庄 别墅 宿舍楼? 家属[院楼区] 社区 [华名豪雅][庭府居邸] 写字楼 校区
     (?:工业|产业|科技|软件|创业|物流|创意)[园区城]区? 园区 苑 村 屯 邨 嘎查 农场`),
   town: oneOf("街道办?(?:事处)? 镇 苏木 (?<=\\d)团(?=\\d{1,2}连) 乡(?![村镇]) 开发区"),
   place: oneOf(
-    `广场 中心 市场 商城 大学 学院 中学 小学 学校 医院 酒店 宾馆 公司 超市 驿站 国际 基地 [东西南北][区门] 园 城 府 湾 庭 居 郡 邸 里 坊 阁 轩 座 庄 寨 厂 店 院 馆`,
+    `广场 中心 市场 商城 大学 学院 中学 小学 学校 医院 酒店 宾馆 公司 超市 驿站 国际 基地 [东西南北][区门] 园 城 府 湾 庭 居(?![民住留]) 郡 邸 里 坊 阁 轩 座 庄 寨 厂 店 院 馆`,
   ),
 };
 type Kind = keyof typeof MARKERS;
@@ -42,18 +42,18 @@ interface Marker extends Span {
 const SENTENCE_WORD =
   oneOf(`[的了吗呢吧啊呀是我你您他她请把给让到往去找买要这那哪很也还就没或] (?<!自)在(?!水一方) 有(?!色金属|限公司) 地址 住址 位于 寄 送 住(?![宅房院]) 改[成为]? 换[成为]
   电话 手机 联系 收[件货] 姓名 邮编 谢谢 麻烦 附近 可以 即可 什么 怎么 多少 已经 今天 明天 昨天 需要 帮 快递(?!柜) 一[下个直共] 如果 但 因为 签收
-  搬 填 写(?!字) (?<![解开])放 天气 房价 政策 人口 社保 限行 旅游 美食 景点 攻略 包邮 发货 能不?[能送发到] 不能`);
+  举报 隔壁 地点 门牌 喺 搬 填 写(?!字) (?<![解开])放 天气 房价 政策 人口 社保 限行 旅游 美食 景点 攻略 包邮 发货 能不?[能送发到] 不能`);
 /** These begin a sentence as often as they stand in a name, such as 丽都 or 新能源. */
 const OPENING_WORD = /^.*(?:[从至为想能都再等离与跟来用按对约]|和(?![平顺谐睦泰]))(?=..)/;
 const IN_ADDRESS = `[${HAN}A-Za-z\\d·]`;
 const NAME_BEFORE = new RegExp(`(?<=((?:${IN_ADDRESS}(?<!${SENTENCE_WORD})){0,${MAX_NAME}}))`, "y");
 const GAP = new RegExp(`^[ ,(_-]?(?:(?!${SENTENCE_WORD})[${HAN}A-Za-z\\d·()]){0,${MAX_NAME}}[ -]?$`);
 const TRAILING_NUMBER =
-  /[ -]?(?:[A-Za-z]?\d{2,5}[A-Za-z]?|[一二三四五六七八九十]{1,2}[零〇][一二三四五六七八九])(?![\d.:%A-Za-z]|[元块个件点年月日天分米公人次岁万])/y;
+  /[ -]?(?:[A-Za-z]?\d{2,5}[A-Za-z]?|\d[A-H]|[一二三四五六七八九十]{1,2}[零〇][一二三四五六七八九])(?![\d.:%A-Za-z]|[元块个件点年月日天分米公人次岁万])/y;
 const REST_OF_CLAUSE = new RegExp(`(?:(?!${SENTENCE_WORD})[${HAN}A-Za-z\\d·#-]){1,20}(?![${HAN}A-Za-z\\d])`, "y");
 /** The number of a house may have a suffix, and an address may say which side is meant. */
 const ENDING =
-  /(?:[甲乙丙丁]|[东西南北]?(?:侧|门|户)|对面|旁边?|[交岔叉]{0,2}路?口(?:[东西南北]{1,2}角)?|附\d{1,3}号?)(?![\u3400-\u9fff])|[东西南北中][户屋]|\d{1,2}门|之\d{1,2}|前台|[左右]手边?/y;
+  /(?:[甲乙丙丁东西南北]|[东西南北]?(?:侧|门|户)|对面|旁边?|[交岔叉]{0,2}路?口(?:[东西南北]{1,2}角)?|附\d{1,3}号?)(?![\u3400-\u9fff])|[东西南北中][户屋]|\d{1,2}门|之\d{1,2}|前台|[左右]手边?/y;
 
 /** A building, perhaps an entrance, and a flat. With no entrance, only a flat's usual number tells it from a range. */
 const FLAT = /^(?:\w{1,3}-\w{1,2}-|\d{1,2}#)\d{3,4}$/;
@@ -222,7 +222,12 @@ function locatesDoor(text: string, { start, end, markers }: Candidate): boolean 
         case "town":
           return hasName && gap === 0 && next.kind === "building";
         case "place":
-          return hasName && gap <= 1 && hasDigit && (next.kind === "building" || /-.*-|[-#]\d{3}|室/.test(written));
+          return (
+            hasName &&
+            gap <= 1 &&
+            hasDigit &&
+            (next.kind === "building" || /-.*-|[-#]\d{3}|室|号\d{3}/.test(text.slice(next.start, end)))
+          );
         case "building":
           return (
             gap <= 1 &&

@@ -13,6 +13,7 @@ import {
   costLastInGivenName,
   isChineseWord,
   isCommonSurname,
+  isWordAsName,
   surnameCost,
   wordCost,
 } from "./lexicon.js";
@@ -25,7 +26,7 @@ export const SURE = 8;
 /** No cue makes up for a lower score. */
 const MIN_SCORE = -4;
 const MIN_SCORE_WITHOUT_SURNAME = 2;
-/** The score of an everyday word that is also a good name, such as 夏天, however common the word is. */
+/** The least score of a word that has a name's characters, however common the word is. */
 const WORD_AS_NAME = -1;
 /** A clause seldom ends in one stray character, so of two lengths the one that ends it gains this. */
 const ENDS_CLAUSE = 5;
@@ -39,6 +40,7 @@ const WORD_OUTSIDE_DICTIONARY = 9;
 const WITHOUT_SURNAME = 3;
 const WITH_TITLE_OR_PREFIX = 7;
 const MAX_SHORT_NAME = 22;
+const RARE_WORD = 18;
 const RARE_SURNAME = 12;
 
 const TITLE = new RegExp(
@@ -89,6 +91,8 @@ function fullNameAt(text: string, start: number, surname: string): ScoredName | 
     const isWhole = !mayBeInName(text, end) && !isChineseWord(text.slice(start - 1, start + 1));
     if (isWhole && surnameCost(surname)! < RARE_SURNAME)
       score = Math.max(score, Math.min(WORD_AS_NAME, usualness(given)));
+    if (isWordAsName(surname + given) && standsAlone(text, { start, end }))
+      score = Math.max(score, isWhole ? LIKELY : LIKELY - 1);
     if (given.length > 1 && endsInParticle(text, end)) score -= ENDS_CLAUSE;
     best = better(text, best, { start, end, score });
   }
@@ -98,7 +102,13 @@ function fullNameAt(text: string, start: number, surname: string): ScoredName | 
     usualness(text.slice(first, best.end)) +
     WORD_OUTSIDE_DICTIONARY +
     Math.max(0, COMMON_SURNAME - surnameCost(surname)!);
-  return { ...best, score: Math.min(best.score, Math.max(1, most)) };
+  const least = isWordAsName(text.slice(start, best.end)) ? LIKELY : 1;
+  return { ...best, score: Math.min(best.score, Math.max(least, most)) };
+}
+
+/** Whether a word is no part of a longer one, as 高峰 is of 高峰期. */
+function standsAlone(text: string, span: Span): boolean {
+  return scoreAt(text, span, costAsWords(text.slice(span.start, span.end))) >= 0;
 }
 
 /** Most given names get more than 0, and most other characters less. */
@@ -129,7 +139,11 @@ function shortNameAt(text: string, start: number): ScoredName | undefined {
   ].map((one) => (one ?? UNLISTED_IN_NAME) + WITH_TITLE_OR_PREFIX);
   const cost = Math.min(givenNameCost(first + second) + WITHOUT_SURNAME, ...afterPrefix);
   if (cost > MAX_SHORT_NAME || !mayBeInName(text, start) || !mayBeInName(text, start + 1)) return undefined;
-  const isNickname = first === "阿" ? usualness(second) > 1 : "小老".includes(first) && isCommonSurname(second);
+  const isNickname =
+    first === "阿"
+      ? usualness(second) > 1
+      : "小老".includes(first) &&
+        (isCommonSurname(second) || (!!surnameCost(second) && (wordCost(second) ?? UNLISTED_AS_WORD) >= RARE_WORD));
   return { start, end, score: scoreAt(text, { start, end }, cost), needsCue: !isNickname };
 }
 
@@ -137,15 +151,19 @@ function shortNameAt(text: string, start: number): ScoredName | undefined {
 function foreignNameAt(text: string, start: number): ScoredName | undefined {
   const isSound = (at: number): boolean => text[at] === "·" || costAsSound(text.charAt(at)) !== undefined;
   const mayBegin = isSound(start + 1) || text[start + 2] === "·";
-  if (!mayBegin || (isSound(start - 1) && isSound(start - 2)) || !mayBeInName(text, start)) return undefined;
+  // Trying every place in a long run of sounds would be slow.
+  const isInRun = [1, 2, 3, 4].every((distance) => isSound(start - distance));
+  if (!mayBegin || isInRun || !mayBeInName(text, start)) return undefined;
   let best: ScoredName | undefined;
   let cost = WITHOUT_SURNAME;
   for (let at = start; at - start < MAX_FOREIGN_LENGTH; at++) {
     // A dot costs nothing here and much as a word, so it is strong evidence.
     if (text[at] === "·") continue;
-    const isNearDot = text.slice(Math.max(start, at - 2), at + 2).includes("·");
+    const isNearDot = text.slice(Math.max(start, at - 2), at + 3).includes("·");
     if (!isHanAt(text, at) || !(isSound(at) || isNearDot)) break;
     cost += costAsSound(text[at]!) ?? costLastInGivenName(text[at]!) ?? UNLISTED_IN_NAME;
+    // After a dot the name is certain, and a sound more likely goes on with it than begins a word.
+    if (isSound(at) && text.slice(start, at).includes("·")) cost -= 2;
     const span = { start, end: at + 1 };
     if (at > start) best = better(text, best, { ...span, score: scoreAt(text, span, cost), needsCue: true });
   }
@@ -156,7 +174,8 @@ function foreignNameAt(text: string, start: number): ScoredName | undefined {
 export function scoreOf(name: string): number {
   const surname = surnameAt(name, 0);
   if (!surname || surname === name || FUNCTION_CHARACTER.test(name)) return Number.NEGATIVE_INFINITY;
-  return costAsWords(name) - surnameCost(surname)! - givenNameCost(name.slice(surname.length));
+  const score = costAsWords(name) - surnameCost(surname)! - givenNameCost(name.slice(surname.length));
+  return isWordAsName(name) ? Math.max(score, LIKELY) : score;
 }
 
 /** The score of a span that costs so much as a name. The words on both sides may reach into it. */

@@ -46,17 +46,17 @@ const NAME = oneOf(
 const RELATIVE = `(?:[我你您咱给帮替]的?|我[们家]的?)${RELATIVE_IN_CHINESE}`;
 /** Most words for a person end in one of a few characters. */
 const PERSON =
-  oneOf(`${ROLE_IN_CHINESE} ${RELATIVE_IN_CHINESE} [${HAN}][人者员师官友夫妻长工] [习究考医]生 [舅姨叔婶伯哥姐弟妹爸妈甥侄娃]子?
+  oneOf(`${ROLE_IN_CHINESE} ${RELATIVE_IN_CHINESE} [${HAN}][人者员师官友夫妻长工] [习究考医新]生 [男女]方 住户 老头子 外教 [舅姨叔婶伯哥姐弟妹爸妈甥侄娃]子?
   客服 [经助代]理 主[管任] 销售 顾问 护士 师傅 教练 导游 中介 领队 上级 [原被]告 [甲乙]方 前台 财务 会计 管家 新[郎娘]`);
 
 /** 我叫…, 收件人：… */
 export const followsIntroduction = endsWith(
-  `(?:${NAME}${IS}{0,2}|(?:[我俺咱额]|本人|${RELATIVE}|${ROLE_IN_CHINESE}),?名?叫做?|姓[${HAN}]{1,2},?名?叫|[叫喊]我|在下|${ROLE_IN_CHINESE}(?:信息|名单)?[\\d一二三]?${IS}{1,2}|(?!对象)${RELATIVE_IN_CHINESE}:)${OPENING}`,
+  `(?:${NAME}${IS}{0,2}|(?:[我俺咱额娃]|本人|${RELATIVE}|${ROLE_IN_CHINESE}),?名?叫做?|姓[${HAN}]{1,2},?名?叫|[叫喊]我|在下|${ROLE_IN_CHINESE}(?:信息|名单)?[\\d一二三]?${IS}{1,2}|(?!对象)${RELATIVE_IN_CHINESE}:)${OPENING}`,
 );
 export const followsRole = endsWith(`(?:${ROLE_IN_CHINESE}|${RELATIVE})[\\d一二三]?${OPENING}`);
 /** 我是…, 我老婆…, 寄给… */
 export const followsMention = endsWith(
-  `(?:(?:[个位人]|对方)就?叫|对方是|(?:我|这[边里])就?[是系](?:那个)?|(?<![${HAN}])我|人是|上写的是?|${RELATIVE}(?:,|${IS})?|[寄转]给|抬头(?:${IS}|个人|,){0,3}|(?:名单|[个位]人):|(?:谢谢|感谢|多谢|祝好|此致|敬礼)[您你]?[!。,]?\\s{0,2}(?:\\n|--))${OPENING}`,
+  `(?:(?:[个位人]|对方)就?叫|对方是|(?:我|这[边里])就?[是系](?:那个)?|(?<![${HAN}])我|人是|上写的是?|${RELATIVE}(?:,|${IS})?|(?:[寄转]|交接|过户)给|抬头(?:${IS}|个人|,){0,3}|(?:名单|[个位]人):|(?:谢谢|感谢|多谢|祝好|此致|敬礼)[您你]?[!。,]?\\s{0,2}(?:\\n|--))${OPENING}`,
 );
 const followsLabel = endsWith(`${PERSON}: ?`);
 const followsPerson = endsWith(
@@ -82,7 +82,9 @@ const precedesRole = startsWith(
 const precedesGreeting = startsWith(",?(?:[你您]好|在吗)");
 const followsLineBreak = endsWith("\\n[ \\t-]{0,8}|-- ?");
 const endsLine = startsWith("[ \\t]{0,4}(?:$|[。\\r\\n]|\\d{4}[年./-])");
-const precedesPerson = startsWith(`(?:的|,?就?是我的?)?(?:${RELATIVE_IN_CHINESE}|家长)`);
+const precedesPerson = startsWith(
+  `(?:的|,?就?是我的?)?(?:${RELATIVE_IN_CHINESE}|家长|班主任|监护人)| ?[工学]号|[和跟]我`,
+);
 const precedesPlace = startsWith(
   `(?:(?![的在去到住是和说要想来从给把订约])[${HAN}]){0,5}(?:[店馆园厅寺庙]|饭庄|食府|火锅|公司|集团|[大中小]学|广场)|(?<=[店园馆沟村记])|(?<=[县市镇村庄])[${HAN}]{0,3}[区站]|[${HAN}]{0,3}\\([${HAN}]{2,8}店|[县市镇村沟山湖·]`,
 );
@@ -102,7 +104,7 @@ function nearby(words: string, distance: number): (text: string, span: Span) => 
 /** The business that a customer has with a shop, a clinic, a bank or an airline. */
 const BUSINESS =
   oneOf(`[订下保工账]单 快递 包裹 [发收退换取]货 [退还付汇贷]款 [机车门发退订的张]票 改签 航班 值机 座位 行李 预[约订定] 挂号 入住 退房 转账 [账帐][号户]
-  投诉 客服 报[名销修] 请假 上门 电话 手机 工资 [社医]保 养老金 公积金 押金 签收 [就复门]诊 住院 体检 处方 病历 理赔 [行用员的]卡 验证码 护照 身份证 合同`);
+  投诉 客服 报[名销修] 请假 上门 电话 手机 工资 [社医]保 养老金 公积金 申请 加班 考勤 证明 押金 签收 [就复门]诊 住院 体检 处方 病历 理赔 [行用员的]卡 验证码 护照 身份证 合同`);
 const precedesBusiness = startsWith(`的?${BUSINESS}`);
 const isInRequest = nearby(`(?:${BUSINESS}|您|你们|麻烦|帮[我忙]|谢谢|[${CONTACT}${ADDRESS}])`, 20);
 const isAboutSpeaker = nearby("我", 10);
@@ -180,7 +182,8 @@ function isPartOfOtherName(text: string, { start, end, needsCue }: ScoredName): 
 
 function totalOf(text: string, name: ScoredName, isListed: boolean, setting: Setting): number {
   const span = { start: name.start, end: name.end + (titleAt(text, name.end)?.length ?? 0) };
-  let total = Math.min(name.score, name.needsCue ? MAX_SCORE_WITHOUT_SURNAME : MAX_SCORE);
+  const hasDot = text.slice(name.start, name.end).includes("·");
+  let total = Math.min(name.score, name.needsCue ? MAX_SCORE_WITHOUT_SURNAME + (hasDot ? 2 : 0) : MAX_SCORE);
   const cue = certainCue(text, span, setting);
   if (cue > 0) return total + cue;
   if (isListed) total += isHanAt(text, span.end) ? 6 : 9;
@@ -210,7 +213,7 @@ function likelyCue(text: string, span: Span): number {
   if (endsClause && followsLabel(text, start)) return 9;
   const before = followsMention(text, start) ? 6 : followsPerson(text, start) ? 5 : 0;
   const after = startsClause && precedesGreeting(text, end) ? 7 : precedesPerson(text, end) ? 5 : 0;
-  if (before + after > 0) return Math.min(8, before + after + (endsClause ? 1 : 0));
+  if (before + after > 0) return Math.min(8, before + after + (endsClause ? 2 : 0));
   if (precedesPlace(text, end) || isOtherUse(text, start)) return -10;
   if (precedesBusiness(text, end)) return text[end] === "的" ? 4 : 2;
   if (startsClause && endsClause) return 4;

@@ -147,7 +147,7 @@ export function findHandles(text: string, isAsked: boolean): Span[] {
   const ids = spansOf(WECHAT_ID, text, ({ start, end }, value) => {
     if (value.startsWith("wxid_") || followsChineseNetwork(text, start) || precedesOwnWechat(text, end)) return true;
     const isNamed = (isAsked && startsClause(text, start)) || followsWechat(text, start) || precedesWechat(text, end);
-    if (!isNamed && !(/^[a-z]{2}.*[\d_]/.test(value) && isNearWechat(text, start))) return false;
+    if (!isNamed && !(/^[A-Za-z][a-z].*[\d_]/.test(value) && isNearWechat(text, start))) return false;
     if (SOFTWARE.test(value) || value.toLowerCase().split(/[_-]/).every(isEnglishWord)) return false;
     return /[\d_-]/.test(value) || followsWechatId(text, start) || /^[a-z]+$/.test(value);
   });
@@ -201,7 +201,7 @@ const SENT = oneOf("text(?:ed)? sms sent received got emailed 短信 收到 发�
 const followsAnyCode = endsWith(`(?:\\b(?:code|pin)|码)(?:,? [a-z]+){0,7}${CONNECTING}`);
 const followsOwnCode = namedBy("(?:my|your|here's the) code");
 const followsBareCode = namedBy(
-  String.raw`(?:(?:^|[\n。.!] ?|the )code|(?:^|[,。])码|(?:发来?|收到)的(?:那个)?(?:数字|码)|authenticator(?: app)? (?:shows|says)|[六6]位(?:数字?|码))`,
+  String.raw`(?:(?:^|[\n。.!] ?|the )code|(?:^|[,。])码|(?:发来?|收到|手机上|短信里)的(?:那个)?(?:数字|码)|authenticator(?: app)? (?:shows|says)|[六6]位(?:数字?|码))`,
 );
 const precedesUse = startsWith(
   String.raw` (?:to (?:verify|log ?in|sign in|confirm your)|(?:by|via|in a) (?:sms|text)|is (?:the|my) code)\b`,
@@ -241,7 +241,7 @@ const ANY_DATE = new RegExp(
   "gi",
 );
 const BIRTHDAY = oneOf(
-  `d[./]?o[./]?b\\.? date[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出生(?:日期|年月日?|时间) 出生`,
+  `d[./]?o[./]?b\\.? date[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出世日期 出生(?:日期|年月日?|时间) 出生`,
 );
 const WHOSE = String.raw`(?: (?:for|of|on) (?:[\w']+ ){0,3}[\w']+| ?\([a-z/-]{8,10}\))?`;
 const WHEN = `(?:${oneOf("on the from actually be falls 在 从 应该 其实 [农阴阳公]历 错了 正确的")}${CONNECTING}){0,3}`;

@@ -35,7 +35,7 @@ const CODE_AHEAD = 80;
 /** Each code with a quick test of whether a text may hold one. For streams, the words that find a code must pass it. */
 const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] = [
   ["id_document", /\d\d/, findDocuments],
-  ["birthday", /birth|born|b-?day|d[./]?o[./]?b|生/i, findBirthdays],
+  ["birthday", /birth|born|b-?day|d[./]?o[./]?b|生|出世/i, findBirthdays],
   ["plate", /\d/, findPlates],
   [
     "handle",

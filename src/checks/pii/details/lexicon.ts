@@ -55,6 +55,8 @@ export const costFirstInGivenName = costIn(data.firstInGivenName);
 export const costLastInGivenName = costIn(data.lastInGivenName);
 /** For names from other languages, whose characters spell out sounds. */
 export const costAsSound = costIn(data.sounds);
+/** 高峰, 白雪. */
+export const isWordAsName = memberOf(() => data.wordsAsNames);
 export const isChineseNoun = memberOf(() => Object.values(data.chineseNouns).join(" "));
 
 /** A surname that costs no more than this belongs to about 0.3% of people or more. */

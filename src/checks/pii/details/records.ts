@@ -82,7 +82,7 @@ const LINE_KEY = keyEndingIn(
   "street(?:_(?:address|name|line|number|no))? address_lines? house_(?:no|number|name) door(?:_(?:no|number))? apartment apt 门牌号?码? 街道 小区 楼栋",
 );
 const INNER_LINE_KEY =
-  /^(?:lines?|detail|details|unit|suite|flat|building|room|floor|number|full|formatted|text|详细|房间号?|单元)$/;
+  /^(?:lines?|detail|details|unit|suite|flat|community|estate|building|room|floor|number|full|formatted|text|详细|房间号?|单元)$/;
 /** These say what they hold only with the key above them: `vehicle: { registration }`. */
 const INNER_CODE_KEY = /^(?:reg|registration|licen[cs]e(?: no| number)?)$/;
 const POSTCODE_KEY = keyEndingIn("post(?:al)?_code zip(?:_code)?");
@@ -280,11 +280,13 @@ export class Field {
     if (POSTCODE_KEY.test(key)) lines = findLatinAddresses(value, true);
     else if (
       LINE_KEY.test(key) ||
-      (ADDRESS_KEY.test(outerKey) && INNER_LINE_KEY.test(key)) ||
+      ((ADDRESS_KEY.test(outerKey) || /^(?:house|home)$/.test(outerKey)) && INNER_LINE_KEY.test(key)) ||
       (/^(?:shipping|billing|delivery|mailing|postal|home|(?:ship|bill) to)$/.test(outerKey) && /^lines?$/.test(key)) ||
       /^address[ _]?[123]$/i.test(this.keys.key)
     )
-      lines = hasHan(value) || value.split(",").length > 2 ? linesOf(value) : whole;
+      lines = (hasHan(value) ? divisionsAt(value, 0).count > 0 || value.length > 3 : value.split(",").length > 2)
+        ? linesOf(value)
+        : whole;
     else if (ADDRESS_KEY.test(key)) lines = linesOf(value);
     return lines.map((line) => ({ type: "address", ...line }));
   }
