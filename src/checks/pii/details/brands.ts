@@ -11,7 +11,7 @@ const beginsWithBrand = startsWith(
 );
 /** Dr. Martens. */
 export const endsTitledBrand = endsWith(
-  String.raw`\b(?:dr\.? (?:martens|pepper|scholl|oetker|bronner)|mr\.? (?:coffee|clean|muscle|kipling)|mrs\.? (?:meyer(?='s [a-z]* ?(?:soap|clean))|dash))`,
+  String.raw`\b(?:dr\.? (?:martens|seuss|pepper|scholl|oetker|bronner)|mr\.? (?:coffee|clean|muscle|kipling)|mrs\.? (?:meyer(?='s [a-z]* ?(?:soap|clean))|dash))`,
 );
 
 const followsPurchase = endsWith(oneOf("买[的了过]? [这那一两几\\d][箱瓶桶袋包盒罐款双] 品牌[是:]? 牌子[是:]?"));

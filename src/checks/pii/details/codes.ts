@@ -38,7 +38,7 @@ const isQuantity = startsWith(` ?${QUANTITY}`);
 const DOCUMENT =
   oneOf(`passports? (?:travel|identity|id)[_\\x5f]?doc(?:ument)? hkid(?:_card)? (?:home_return|entry|exit|travel|residence)_permit
   (?:permit|arc)_(?:no|number) (?:hong_kong|hk|maca[uo]|taiwan(?:ese)?|national)_(?:id|identity)(?:_card)? driv(?:er'?s?|ing)[_\\x5f]licen[cs]e
-  dl(?=_n[ou]|:|_?#) (?:state|photo|government|citizen)_id (?:nric|aadhaa?r|green_card|brp)
+  dl(?=_n[ou]|:|_?#) (?:state|photo|government|citizen)_id (?:nric|green_card|brp|nino|national_insurance) my_(?:id_card|licen[cs]e(?=_n[ou]))
   护照 通行证 回乡[证卡] 台胞证 居[留住]证 永居证 驾驶证 驾照 入台证 旅行证 港澳证 证件 (?:香港|澳门|台湾)(?:永久性?)?(?:居民)?身[份分]证字? 身[份分]证字号`);
 const BRITISH_LICENCE = String.raw`[A-Z][A-Z9]{4}\d{6}[A-Z9]{2}\d[A-Z]{2}`;
 const IS_BRITISH_LICENCE = new RegExp(`^${BRITISH_LICENCE}$`);
@@ -87,11 +87,14 @@ const CHINESE_PLATE =
   /[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼] ?[A-Z][ ·.-]?(?:[A-Z\d]{4}[挂学警港澳]|[A-Z\d]{5,6})(?![A-Z\d]|[.-]\d)/gi;
 const PLATE =
   oneOf(`(?:(?:licen[cs]e|number|registration)[_\\x5f]?)?plates? (?:car|vehicle|van|my|the)[_\\x5f]?(?:reg|registration|tag)(?:_on_my_[a-z]+)?
-  (?:car|vehicle)_n(?:o|umber) reg rego vrm tag_number 车牌 牌照 号牌 车号`);
+  (?:car|vehicle)_n(?:o|umber) licen[cs]e_tag registration_mark reg rego vrm tag_number 车牌 牌照 号牌 车号`);
 const OTHER_PLATE =
   /(?<![\w-])(?!(?:NO|REG|IS|PLATE|VEHICLE|NUMBER|CAR|MY)\b)(?:[A-Z]{2} \d\d? [A-Z]{1,3} \d{4}|[A-Z\d]{1,10}(?:[ ·-][A-Z\d]{1,5}){0,2}|[a-z]{2}\d\d [a-z]{3}|[a-z\d]{5,8})(?![\w-])/g;
 const followsPlate = namedBy(PLATE);
-const isNearPlate = mentionedBy(oneOf("(?:licen[cs]e|number)_plate plate_number 车牌"), 30);
+const isNearPlate = mentionedBy(
+  oneOf("(?:licen[cs]e|number)_plate plate_(?:number|on_(?:the|my)_(?:car|van|truck)) 车牌"),
+  30,
+);
 const isNearCar = mentionedBy(
   oneOf("(?:car|vehicle|van|truck|registration|plate|driv(?:e|ing)|park(?:ed|ing))\\b 车"),
   40,
@@ -114,7 +117,8 @@ export function findPlates(text: string, isAsked: boolean): Span[] {
     if (length < 4 || length > 10 || !/\d/.test(value) || isQuantity(text, end)) return false;
     const hasLetter = /[a-z]/i.test(value);
     if (followsPlate(text, start) || precedesPlate(text, end)) return hasLetter || length > 4;
-    if (/^[A-Z]{2}\d\d ?[A-Z]{3}$/.test(value)) return isNearCar(text, start);
+    if (/^(?:[A-Z]{2}\d\d ?[A-Z]{3}|\d[A-Z]{3}\d{3}|[A-Z]{2} ?\d\d ?[A-Z]{1,2} ?\d{4})$/.test(value))
+      return isNearCar(text, start);
     return /[A-Z]/.test(value) && length > 4 && (isAsked || isNearPlate(text, start));
   });
   return [...chinese, ...others];
@@ -166,34 +170,36 @@ export function findHandles(text: string, isAsked: boolean): Span[] {
   return [...ids, ...numbers, ...findOtherHandles(text)];
 }
 
-const NETWORK = `\\b${oneOf("insta(?:gram)? ig telegram twitter tiktok snap(?:chat)? skype discord facebook kakao(?:talk)? venmo cash_?app (?:signal|line|x)(?=_(?:id|handle|username))")}\\b`;
-const OTHER_HANDLE = /(?<![\w@./:-])(?:@|live:)?[A-Za-z_][\w.-]{2,30}\w(?:#\d{4})?(?![\w@(/-]|[.:][\w/])/g;
+export const NETWORK = `\\b${oneOf("insta(?:gram)? ig reddit twitch github psn xbox steam threads whatsapp telegram twitter tiktok snap(?:chat)? skype discord facebook kakao(?:talk)? venmo cash_?app (?:signal|line|x)(?=_(?:id|handle|username))")}\\b`;
+const OTHER_HANDLE = /(?<![\w@./:-])(?:[@$]|live:|u\/)?[A-Za-z_][\w.-]{2,30}\w(?:#\d{4})?(?![\w@(/-]|[.:][\w/])/g;
 const followsNetwork = endsWith(`${NETWORK}${ACCOUNT}${CONNECTING}`);
 const followsHandleWord = endsWith(
-  `(?:${NETWORK} (?:id|handle|username|name|tag)|${NETWORK}[^。!?\\n]{0,30} username|my handle)(?: is|:|'s) "?`,
+  `(?:${NETWORK} (?:id|handle|username|name|tag)|${NETWORK}[^。!?\\n]{0,30} username|my (?:handle|gamertag))(?: is|:|'s) "?`,
 );
 const isNearOwnAccount = endsWith(
   `(?:${NETWORK}[^。!?\\n]{0,40}\\b(?:i'?m|me|my)|\\b(?:i'?m|me|my)\\b[^。!?\\n]{0,40}${NETWORK})\\b[^。!?\\n]{0,30}`,
 );
+const followsOwner = endsWith(String.raw`\b(?:(?:dm|message|add|follow|tag|find) me(?: at|:)?|i'?m|i am) `);
+const followsOwnNetwork = endsWith(`\\bmy ${NETWORK}(?: is|:|'s) `);
 const precedesNetwork = startsWith(` (?:on|is my) ${NETWORK}`);
 
 /** An account on another network. One that is only mentioned, such as the shop's, stays. */
 function findOtherHandles(text: string): Span[] {
   return spansOf(OTHER_HANDLE, text, ({ start, end }, value) => {
-    if (followsHandleWord(text, start)) return !isEnglishWord(value.toLowerCase());
+    if (followsHandleWord(text, start) || followsOwnNetwork(text, start)) return !isEnglishWord(value.toLowerCase());
     if (value.startsWith("@"))
-      return followsNetwork(text, start) || isNearOwnAccount(text, start) || precedesNetwork(text, end);
-    return /^[a-z].*[\d_]/.test(value) && (followsNetwork(text, start) || precedesNetwork(text, end));
+      return followsNetwork(text, start) || isNearOwnAccount(text, start) || followsOwner(text, start);
+    return /^[a-z].*(?:[\d_]|\..*\.)/.test(value) && (followsNetwork(text, start) || precedesNetwork(text, end));
   });
 }
 
 // One-time codes
 
 const ONE_TIME_CODE = oneOf(`t?otp(?:[_\\x5f]?code)? pass_?code 2fa mfa
-  (?:verification|verify|security|authentication|authenticator|auth|log-?in|sign-?in|sms|text|2fa|mfa|two-(?:factor|step)|reset|(?:\\d|four|six|eight)[-_]digit)[_\\x5f]?(?:code|pin)
+  (?:verification|verify|security|authentication|authenticator|auth|log-?in|sign-?in|sms|text|2fa|mfa|two-(?:factor|step)|reset|backup|recovery|activation|guard|(?:\\d|four|six|eight)[-_]digit)[_\\x5f]?(?:code|pin) (?:6|six)[-_]digit_number
   one[-_]?time_(?:code|pin|password|passcode) 验证码 校验码 动态码 动态密码 动态口令 短信码 认证码 确认码 安全码 一次性密码 登录码`);
 const SHORT_CODE =
-  /(?<![\w.$¥£€#/-])(?:G-\d{6}|\d{3}[ -]\d{3}|\d\d \d\d \d\d|\d(?: \d){3,7}|(?=[A-Za-z]{0,7}\d)[A-Za-z\d]{4,8})(?![\w@]|[.:/-]\d| \d{3})/g;
+  /(?<![\w.$¥£€#/-])(?:G-\d{6}|\d{3}[ -]\d{3}|\d{4} \d{4}|\d\d \d\d \d\d|\d(?: \d){3,7}|(?=[A-Za-z]{0,7}\d)[A-Za-z\d]{4,8})(?![\w@]|[.:/-]\d| \d{3})/g;
 const followsCode = namedBy(ONE_TIME_CODE);
 const isNearCode = mentionedBy(ONE_TIME_CODE, 40);
 const precedesCode = explainedBy(ONE_TIME_CODE);
@@ -201,10 +207,10 @@ const SENT = oneOf("text(?:ed)? sms sent received got emailed 短信 收到 发�
 const followsAnyCode = endsWith(`(?:\\b(?:code|pin)|码)(?:,? [a-z]+){0,7}${CONNECTING}`);
 const followsOwnCode = namedBy("(?:my|your|here's the) code");
 const followsBareCode = namedBy(
-  String.raw`(?:(?:^|[\n。.!] ?|the )code|(?:^|[,。])码|(?:发来?|收到|手机上|短信里)的(?:那个)?(?:数字|码)|authenticator(?: app)? (?:shows|says)|[六6]位(?:数字?|码))`,
+  String.raw`(?:(?:^|[\n。.!] ?|the )code|(?:^|[,。])码|(?:发来?|收到|手机上|短信里)的(?:那个)?(?:数字|码)|(?:authenticator|token)(?: app)? (?:shows|says)|[六6]位(?:数字?|码))`,
 );
 const precedesUse = startsWith(
-  String.raw` (?:to (?:verify|log ?in|sign in|confirm your)|(?:by|via|in a) (?:sms|text)|is (?:the|my) code)\b`,
+  String.raw` (?:to (?:verify|log ?in|sign in|confirm your)|(?:by|via|in a) (?:sms|text)|is (?:the|my) code)\b|(?<=(?:entered|typed|tried) [\d -]{6,7})[^.。!?\n]{0,40}\bcode\b`,
 );
 const followsMessage = endsWith(
   String.raw`(?:\b(?:text|sms)(?: message)?(?:,? (?:it|that|which))? (?:says|said|reads|shows)|\b(?:texted|text|sms'?d)(?: me| us)?|短信(?:[里上]?(?:写的是|写着|显示|是)|收到[了个]|来?了)?)[ ,:]{0,2}`,
@@ -241,12 +247,15 @@ const ANY_DATE = new RegExp(
   "gi",
 );
 const BIRTHDAY = oneOf(
-  `d[./]?o[./]?b\\.? date[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出世日期 出生(?:日期|年月日?|时间) 出生`,
+  `d[./]?o[./]?b\\.? date(?:_and_place)?[_\\x5f-]?of[_\\x5f-]?birth birth[_\\x5f-]?(?:day|date)s? b-?day 生日 出世日期 出生(?:日期|年月日?|时间) 出生`,
 );
 const WHOSE = String.raw`(?: (?:for|of|on) (?:[\w']+ ){0,3}[\w']+| ?\([a-z/-]{8,10}\))?`;
 const WHEN = `(?:${oneOf("on the from actually be falls 在 从 应该 其实 [农阴阳公]历 错了 正确的")}${CONNECTING}){0,3}`;
 const followsBirthday = endsWith(`(?<![a-z](?=[a-z]))${BIRTHDAY}${WHOSE}${CONNECTING}${WHEN}`);
-const isNearBirthday = mentionedBy(oneOf("dob date_of_birth birth_?date 出生日期"), 48);
+const isNearBirthday = mentionedBy(
+  oneOf("dob date_of_birth birth_?date (?:my|the)_birthday_(?:you|on|is|as) 出生日期"),
+  48,
+);
 const precedesBirthday = explainedBy(`${BIRTHDAY}(?! party|派对|会|聚)`);
 // An encyclopedia also says when people were born. There the subject is a name that nobody has introduced.
 const SPEAKER = String.raw`\b(?:i|he|she|who|they|both|you|and|infant|(?:${RELATIVE_IN_ENGLISH}|${ROLE_IN_ENGLISH})(?:,? [\p{L}'-]+){0,2},?)`;

@@ -6,7 +6,7 @@ import { nextStop } from "../../text.js";
 import type { DetailType, PiiValue } from "../types.js";
 import { findChineseAddresses } from "./chinese-addresses.js";
 import { findChineseNames } from "./chinese-names.js";
-import { findBirthdays, findDocuments, findHandles, findOneTimeCodes, findPlates } from "./codes.js";
+import { findBirthdays, findDocuments, findHandles, findOneTimeCodes, findPlates, NETWORK } from "./codes.js";
 import { findLatinAddresses } from "./latin-addresses.js";
 import { findLatinNames } from "./latin-names.js";
 import { findInMarkup } from "./markup.js";
@@ -39,12 +39,15 @@ const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] 
   ["plate", /\d/, findPlates],
   [
     "handle",
-    /we ?chat|weixin|insta|\big\b|telegram|twitter|tiktok|snap|skype|discord|facebook|kakao|venmo|cash ?app|handle|username|(?:signal|line|x) id|[vw]x|qq|[信微薇扣鹅]|抖音|快手|小红书|钉钉|陌陌|v[:我]|[加+我的] ?[vq]|q号/i,
+    new RegExp(
+      `${NETWORK}|@|gamertag|handle|we ?chat|weixin|[vw]x|qq|[信微薇扣鹅]|抖音|快手|小红书|钉钉|陌陌|v[:我]|[加+我的] ?[vq]|q号`,
+      "i",
+    ),
     findHandles,
   ],
   [
     "one_time_code",
-    /code|otp|[2m]fa|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|[码位]|口令|短信|数字/i,
+    /code|token|digit|otp|[2m]fa|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|[码位]|口令|短信|数字/i,
     findOneTimeCodes,
   ],
 ];

@@ -1,10 +1,9 @@
 /** Scores what stands around words in Latin letters: signs that they name a person, and signs that they name a thing. */
 
-import type { Span } from "../../../text/value/source-offsets.js";
 import { isBrand } from "./brands.js";
 import * as chinese from "./chinese-names.js";
 import { isThing, type Word } from "./latin-name-form.js";
-import { isNoun } from "./lexicon.js";
+import { isGivenName, isNoun, isPlace } from "./lexicon.js";
 import { isWordForPerson, RELATIVE_IN_ENGLISH, ROLE_IN_ENGLISH } from "./people.js";
 import { ADDRESS, CONTACT, endsWith, hasHan, matchAt, oneOf, type Setting, startsWith } from "./text.js";
 
@@ -17,7 +16,7 @@ const NEAR = String.raw`(?:[^。.!?\n]|\.(?! ))`;
 
 // The message as a whole
 
-const REQUEST = `(?:${ROLE_IN_ENGLISH}|${oneOf(`please pls kindly orders? book(?:ed|ing)? reserv(?:e|ed|ation) refund parcel package
+const REQUEST = `(?:(?!person)${ROLE_IN_ENGLISH}|${oneOf(`please pls kindly orders? book(?:ed|ing)? reserv(?:e|ed|ation) refund parcel package
   deliver(?:y|ed)? ship(?:ped|ment)? account card policy invoice appointment claim e?mail tickets? seats? room flight payment
   prescription transfer cancel send gift reply`)})`;
 const TASK =
@@ -27,7 +26,7 @@ const QUESTION = oneOf(`explain search find (?:me|know|more|facts?|information)_
   (?<![a-z,]_)(?:(?:who|what|when|why|how)_(?:was|were|did)|who_is|who's)`);
 const IS_TASK = new RegExp(`\\b(?:${TASK}|${QUESTION}(?![^.]{0,60}\\b(?:my|our|the) ${REQUEST}\\b))\\b`, "i");
 const IS_PERSONAL = new RegExp(`\\b(?:i|my|we|us|our|your|${REQUEST})\\b`, "i");
-const IS_REMARK_OR_FORM = /^(?!(?:what|which|how|why|who|if)\b)[^\n]{0,100}$|^[\w ]{2,24}: /i;
+const IS_REMARK_OR_FORM = /^(?!(?:what|which|how|why|who|if)\b)[^\n]{0,100}(?:\n[^\n]{1,40})?$|^[\w ]{2,24}: /i;
 const MAX_CHAT_LENGTH = 400;
 
 /** Whoever a short message names is mostly in the conversation, unless it sets a task or asks about the world. */
@@ -43,13 +42,14 @@ export function isChat(text: string, { isWhole, isProse }: Setting): boolean {
 
 const startsLine = endsWith(String.raw`(?:^|\n)[> ]{0,4}(?:[-*] |\d[.)] )?`);
 const endsLine = startsWith(String.raw`[ .!。]{0,2}(?:$|\r?\n(?![-*] ))| [|(]| (?:and|&) |,? [xX]{1,3}\b`);
-const startsClause = endsWith(String.raw`^\s{0,4}|(?:[,.。:;\n]|\b(?:and|sure|yes|ok|okay)) {0,2}`);
+const startsClause = endsWith(String.raw`^\s{0,4}|(?:[,.。!?:;\n]|\b(?:and|sure|yes|ok|okay)) {0,2}`);
 const endsClause = startsWith(String.raw` ?(?:$|[,.。;(\r\n\d${CONTACT}${ADDRESS}-]|and\b)`);
+const followsSentence = endsWith("[a-z][.。!?] ", "");
 const followsComma = endsWith(String.raw`\b(?:[a-z]+|I), `, "");
 const precedesPause = startsWith("[,.。!?;]|$| -");
 
 const SIGN_OFF = oneOf(
-  "regards sincerely signed cheers best wishes thanks thank_you thx yours warmly respectfully love care",
+  "regards sincerely signed cheers best wishes thanks thank_you thx rgds yours warmly respectfully love care",
 );
 const followsSignOff = endsWith(
   String.raw`\b${SIGN_OFF}(?: [a-z]+){0,2}(?:[,!.。]? ?(?:\r?\n){1,2}|[,!.。]? -{1,2} ?|, )|(?:(?<!\n- [^\n]{1,60})\n|[.。!?] {1,2})(?:-{1,2}|~)\s?`,
@@ -88,8 +88,8 @@ function followsPersonNoun(text: string, start: number): boolean {
   return isWordForPerson(WORD_BEFORE.exec(text)?.[1]?.toLowerCase() ?? "");
 }
 
-/** "Chloe, can you…" */
-const precedesAddressing = startsWith(String.raw`, (?:(?:[a-z]+ )?your?|thanks?|sorry|I)\b`);
+/** "Chloe, can you…", "Chloe from Sales" */
+const precedesAddressing = startsWith(String.raw`, (?:(?:[a-z]+ )?your?|thanks?|sorry|I)\b| from `);
 /** "The second driver on the rental will be…" */
 const followsTalkOfPerson = endsWith(
   `\\b(?:${PERSON}|surname|(?:my|the|his|her|our|${KIND_OF_NAME}) names?|spel(?:l|t|led|ling)|someone|of us)\\b${NEAR}{0,60}(?:\\b(?:is|are|be|to|as|it's|says?|reads?|shows?) |[:-]\\s)${OPENING}`,
@@ -109,7 +109,10 @@ const STRONG_CUE = 4;
 const CLEAR_CUE = 3;
 
 /** Only the strongest cue counts. */
-function cueScore(text: string, { start, end }: Span, isFull: boolean, context: Context): number {
+function cueScore(text: string, words: readonly Word[], context: Context): number {
+  const [{ start, listed }, { end }, isFull] = [words[0]!, words.at(-1)!, words.length > 1];
+  // A lone word before a phone or a postcode is as often its label or its town.
+  const mayHaveContact = isFull || (isGivenName(listed) && !isThing(listed));
   if (followsSignOff(text, start) && endsLine(text, end)) return STRONG_CUE + 0.5;
   if (
     followsMention(text, start) ||
@@ -121,19 +124,24 @@ function cueScore(text: string, { start, end }: Span, isFull: boolean, context: 
     context.isListed ||
     followsRole(text, start) ||
     precedesRole(text, end) ||
-    precedesContact(text, end) ||
+    (mayHaveContact && (precedesContact(text, end) || chinese.precedesContact(text, end))) ||
     (isFull && startsLine(text, start) && precedesSignature(text, end)) ||
     chinese.followsMention(text, start) ||
-    chinese.followsRole(text, start) ||
-    chinese.precedesContact(text, end)
+    chinese.followsRole(text, start)
   )
     return CLEAR_CUE;
-  if (followsPersonNoun(text, start) || (startsClause(text, start) && precedesAddressing(text, end))) return 2.5;
+  if (
+    followsPersonNoun(text, start) ||
+    (startsClause(text, start) && precedesAddressing(text, end) && !isPlace(listed))
+  )
+    return 2.5;
   if (
     followsTalkOfPerson(text, start) ||
     (followsComma(text, start) && precedesPause(text, end)) ||
     (isFull && followsContact(text, start)) ||
-    (context.isChat && start > 0 && startsLine(text, start) && endsLine(text, end))
+    (context.isChat &&
+      start > 0 &&
+      (startsLine(text, start) ? endsLine(text, end) : followsSentence(text, start) && end === text.length))
   )
     return 2;
   if (followsGreeting(text, start)) return 1.5;
@@ -158,12 +166,18 @@ const followsDeterminer = endsWith(
 const followsPlaceWord = endsWith(
   String.raw`\b(?:in|at|near|into|via|on|(?:fl(?:y|ew|ying|ights?)|trip|train|travel(?:l?ing)?) (?:to|from)) `,
 );
+const endsRoute = endsWith(String.raw`\bfrom [A-Z][a-z]+ to `, "");
+/** What comes after a street is its town. */
+const followsStreet = endsWith(
+  String.raw`${ADDRESS}\.?(?:,? |\r?\n)(?:[^,.\n${CONTACT}]{2,24}, ){0,2}(?:(?:St|Co)\.? )?`,
+);
+const precedesPostcode = startsWith(String.raw`,? (?:[A-Z]{2,3}\b|\d{4}|${ADDRESS})`, "");
 /** The words are only a piece of a longer title: Lake Victoria, Apollo 13, Ben & Jerry's. */
 const endsTitle = endsWith(String.raw`[^.。!?\n] \p{Lu}\p{Ll}+ (?:& )?`, "u");
 const beginsTitle = startsWith(String.raw` \d{1,2}(?![\d/:.)-])| ?& |'s \p{Lu}`, "u");
 export const followsTopic = endsWith(
   `\\b${oneOf(`(?<![a-z,]_)who(?:_is|_was|_were|'s) (?:me|know|more|facts?)_about poem limerick haiku story essay joke songs? novel movies? films? album biography
-    books?_by article paragraph sentence listen act_as pretend (?:style|tone|voice|persona)_of summari[sz]e directed starring concert`)}\\b(?:${NEAR}|(?<=\\b(?:mrs?|dr))\\.){0,120}`,
+    books?_by article paragraph sentence listen act_as pretend (?:style|tone|voice|persona)_of summari[sz]e directed starring concert`)}\\b(?:${NEAR}|(?<=\\b(?:mrs?|dr))\\.){0,120}|" by `,
 );
 const NEXT_WORD = / [a-z]{3,20}(?![\w'])/y;
 /** The list of nouns has these, but they may well follow a person's name. */
@@ -183,7 +197,7 @@ export const MAX_CONTEXT_SCORE = 6.5;
 export function contextScore(text: string, words: readonly Word[], context: Context): number {
   const [first, isFull] = [words[0]!, words.length > 1];
   const [start, end] = [first.start, words.at(-1)!.end];
-  const cue = cueScore(text, { start, end }, isFull, context);
+  const cue = cueScore(text, words, context);
   const isRequest = followsRequest(text, start) || precedesRequest(text, end);
   const isActing = precedesAction(text, end);
 
@@ -202,7 +216,13 @@ export function contextScore(text: string, words: readonly Word[], context: Cont
   if (beginsTitle(text, end)) score -= cue >= STRONG_CUE ? 1 : 3;
   if (cue < CLEAR_CUE && endsTitle(text, start)) score -= 2.5;
   if (!isFull && cue <= 2 && isThing(first.listed)) score -= 3;
-  if (followsPlaceWord(text, start)) score -= 3;
+  if (followsPlaceWord(text, start) || (!context.isListed && endsRoute(text, start))) score -= 3;
+  if (
+    cue < STRONG_CUE &&
+    followsStreet(text, start) &&
+    (!isFull || !isGivenName(first.listed) || precedesPostcode(text, end))
+  )
+    score -= 4;
   if (followsTopic(text, start)) score -= 3;
   if (isBrand(text, { start, end })) score -= 3;
   return score;

@@ -37,7 +37,7 @@ const NOT_NAMES =
   this that these those we you they them me him us here there now then also too please thanks thank hi hello hey dear sorry just
   what when where which who why how if would could should did does has have had am ok okay regards sincerely cheers best sent
   order phone tel mobile cell email address name names number id dob date born account booking reference ref zip user username
-  customer passenger guest patient team support service services manager admin everyone all again still wrong spelled spelt
+  customer passport passenger guest patient team support service services manager admin everyone all again still wrong spelled spelt misspelt dd mm yy yyyy
   unknown none null undefined na tbd string str text required optional true false anonymous test missing incorrect correct
   first last full same different jr sr ii iii phd md esq pls plz im ive dont cant didnt lol asap btw thx mom mum dad monday tuesday wednesday thursday friday saturday sunday`);
 /** The lists have these as people's names, or lack them. In a chat they are mostly something else. */
@@ -71,7 +71,7 @@ export function wordsAt(text: string, start: number, isIntroduced: boolean): Wor
     if (NOT_A_PERSON.has(word.listed) && isCapitalised(word) && !isIntroduced) return [];
     if (!continuesName(words, word, text, isIntroduced)) break;
     words.push(word);
-    const gap = gapAfter(word, text, words.length === 1);
+    const gap = gapAfter(word, text, words.length === 1, isIntroduced);
     if (gap === 0) break;
     at = word.end + gap;
   }
@@ -80,13 +80,17 @@ export function wordsAt(text: string, start: number, isIntroduced: boolean): Wor
 }
 
 /** The length of what may stand between this word and the next of the same name. */
-function gapAfter(word: Word, text: string, isFirst: boolean): number {
+function gapAfter(word: Word, text: string, isFirst: boolean, isIntroduced: boolean): number {
   const { written, end } = word;
   if (text[end] === ".") return written.length === 1 || written === "St" ? 1 + Number(text[end + 1] === " ") : 0;
   if (!isFirst || !isUpperCase(word) || text[end] === " ") return Number(text[end] === " ");
   // A ticket writes SMITH/JOHN, and a form SMITH, JOHN.
   const next = text.startsWith(", ", end) && !isEnglishWord(word.listed) ? matchAt(WORD, text, end + 2) : undefined;
-  return next && next === next.toUpperCase() && isGivenName(listedForm(next)) ? 2 : Number(text[end] === "/");
+  return next &&
+    next === next.toUpperCase() &&
+    (isGivenName(listedForm(next)) || (isIntroduced && !isEnglishWord(listedForm(next))))
+    ? 2
+    : Number(text[end] === "/");
 }
 
 /** A particle, or an initial that may as well be a word, cannot end a name. */
@@ -107,8 +111,9 @@ function continuesName(words: readonly Word[], word: Word, text: string, isIntro
     if (isCapitalised(word))
       return (PARTICLES.has(first.listed) || !isEnglishWord(first.listed)) && !isEverydayWord(word);
     if (!isEnglishWord(listed)) return true;
-    const endsClause = /[,.。]|^$/.test(text.charAt(end));
-    return words.length === 1 && listed !== "will" && (isFamily(listed) || (isGivenName(listed) && endsClause));
+    const endsName =
+      /^(?:[,.。\r\n]|$)/.test(text.charAt(end)) || !isEnglishWord(listedForm(matchAt(WORD, text, end + 1) ?? "a"));
+    return words.length === 1 && listed !== "will" && (isFamily(listed) || (isGivenName(listed) && endsName));
   }
   if (!isCapitalised(word)) return false;
   if (isUpperCase(word) && first.written.length > 1 && !isUpperCase(first) && !isKnown(word)) return false;
@@ -131,7 +136,12 @@ function isUpperCase({ written }: Word): boolean {
 }
 
 function isFamily(listed: string): boolean {
-  return isFamilyName(listed) || /^(?:o'|mc)[a-z]{3}/.test(listed) || SHORT_SURNAMES.has(listed);
+  return (
+    isFamilyName(listed) ||
+    (listed.length > 2 && isPinyinSurname(listed)) ||
+    /^(?:o'|mc)[a-z]{3}/.test(listed) ||
+    SHORT_SURNAMES.has(listed)
+  );
 }
 
 function isKnown({ listed }: Word): boolean {

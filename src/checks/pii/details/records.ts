@@ -110,9 +110,9 @@ const CODE_FIELDS: [DetailType, RegExp, RegExp][] = [
   [
     "handle",
     keyEndingIn(
-      "(?:we_chat|weixin|wx|qq|telegram|instagram|skype|discord|snapchat)(?:_(?:id|no|number|account|handle|username))? (?:twitter|tiktok|social)_handle (?:微信|qq)(?:号码?)?",
+      "(?:we_chat|weixin|wx|qq|twitter|tiktok|telegram|instagram|skype|discord|snapchat)(?:_(?:id|no|number|account|handle|username))? social_handle (?:微信|qq)(?:号码?)?",
     ),
-    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$)@?[\w.-]{5,28}$/,
+    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$)@?[\w.#-]{5,28}$/,
   ],
   [
     "one_time_code",
