@@ -3,11 +3,10 @@
 import type { Span } from "../../../text/value/source-offsets.js";
 import { endsWith, HAN, oneOf, startsWith } from "./text.js";
 
+/** The lexicon's list of brands has only those with shops of their own. */
 const beginsWithBrand = startsWith(
-  oneOf(`(?:calvin_klein|ralph_lauren|michael_kors|tommy_hilfiger|kate_spade|steve_madden|tory_burch|hugo_boss|louis_vuitton|marc_jacobs|jimmy_choo
-    ted_baker|fred_perry|eddie_bauer|ann_taylor|ann_summers|laura_ashley|vera_bradley|kenneth_cole|tom_ford|jo_malone|bobbi_brown|estee_lauder
-    charlotte_tilbury|elizabeth_arden|john_lewis|john_deere|harvey_norman|neiman_marcus|ethan_allen|ben_sherman|jack_daniel'?s|johnnie_walker
-    tim_hortons|morgan_stanley|charles_schwab|edward_jones|raymond_james|sallie_mae|fannie_mae|freddie_mac|thomas_cook|harry_potter)\\b`),
+  `${oneOf(`ralph_lauren kate_spade fred_perry kenneth_cole estee_lauder elizabeth_arden jack_daniel'?s johnnie_walker sallie_mae
+    harry_potter`)}\\b`,
 );
 /** Dr. Martens. */
 export const endsTitledBrand = endsWith(

@@ -107,24 +107,27 @@ const NOT_IN_NAME =
   wordSet(`a an the of to in on at for from with by and or is are was were be my your our their his her this that it i we you
   per each every down up across along off into more other different best way ways am pm k m km mile miles minute minutes min mins hour hours
   day days week weeks month months year years block blocks meters metres feet foot inch lane lanes people cars gb tb mb hard usb flash
-  mbps gbps monday tuesday wednesday thursday friday saturday sunday wheel star point stars items dollars percent times has have had will can not no so if as than`);
+  mbps gbps today tomorrow tonight noon o'clock monday tuesday wednesday thursday friday saturday sunday wheel star point stars items dollars percent times has have had will can not no so if as than`);
+
+/** The words after a line, which may be its town. */
+function townAfter(text: string, end: number): string {
+  return matchAt(NEXT_PART, text, end)?.replace(/^,?\s+/, "") ?? "";
+}
 
 function precedesKnownTown(text: string, end: number): boolean {
-  const town = listedForm(matchAt(NEXT_PART, text, end)?.replace(/^,?\s+/, "") ?? "");
+  const town = listedForm(townAfter(text, end));
   return isPlace(town) || isThingName(town);
 }
 
 const precedesPostcode = startsWith(String.raw`, \d{4,5} `);
 
 /** "At 18 Bryn Awel, Conwy" has a word that is not English, where "to 2 Premium Seats, Please" has none. */
-function namesStreet(text: string, { start, end }: Span): boolean {
+function hasProperName(text: string, { start, end }: Span): boolean {
   const words = text.slice(start, end).match(/\p{L}{3,}/gu) ?? [];
-  const town = matchAt(NEXT_PART, text, end) ?? "";
   const isProper = (word: string): boolean => /^\p{Lu}/u.test(word) && !isEnglishWord(listedForm(word));
   if (!/\d/.test(text.charAt(start)) || !words.some(isProper)) return false;
   return (
-    (followsAt(text, start) && words.length > 1) ||
-    (followsPlaceWord(text, start) && isProper(town.replace(/^,?\s+/, "")))
+    (followsAt(text, start) && words.length > 1) || (followsPlaceWord(text, start) && isProper(townAfter(text, end)))
   );
 }
 
@@ -147,19 +150,17 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
   const isBeforeStreet = ({ end }: Span): boolean =>
     text.startsWith(", ", end) && isInStreet({ start: end + 2, end: end + 3 });
   const bareLines = spansOf(BARE_LINE, text, (span, line) => {
-    if (IS_DATE.test(line) || isInStreet(span)) return false;
-    if (isPlace(listedForm(line.replace(/^\S+ /, ""))) || NOT_IN_NAME.has(line.split(" ")[1]!.toLowerCase()))
-      return false;
-    // Five digits before one word are a postcode and its town, and capitals alone may be any code.
+    const [first, ...rest] = line.split(" ").map(listedForm) as [string, string, ...string[]];
+    if (IS_DATE.test(line) || isInStreet(span) || isPlace(rest.join("_")) || NOT_IN_NAME.has(rest[0])) return false;
+    // Five digits before a word are a postcode and its town, and capitals alone may be any code.
     if (/^\d{5} |^\P{Ll}*$/u.test(line)) return /^\d+ [A-Z]{1,2}[ -]\d/.test(line) && precedesTown(text, span.end);
+    // "Vesterbro 22" has the form of "Gate 14".
     if (/^\D.*\d[a-z]?$/.test(line) && !precedesPostcode(text, span.end))
       return (
-        isExpected ||
-        (followsAddressWord(text, span.start) && !isEnglishWord(listedForm(line.split(" ")[0]!))) ||
-        precedesUnit(text, span.end)
+        isExpected || precedesUnit(text, span.end) || (followsAddressWord(text, span.start) && !isEnglishWord(first))
       );
     return (
-      /, .* (?:Lane|Road|Street)$/.test(line) || isBeforeStreet(span) || isSupported(span) || namesStreet(text, span)
+      /, .* (?:Lane|Road|Street)$/.test(line) || isBeforeStreet(span) || isSupported(span) || hasProperName(text, span)
     );
   });
   const lines = merged([
@@ -167,10 +168,12 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     ...bareLines,
     ...spansOf(NUMBERED_ROAD, text),
     ...spansOf(NUMBERS_ONLY, text),
-    ...spansOf(LOWER_CASE_LINE, text, ({ start }, line) => {
+    ...spansOf(LOWER_CASE_LINE, text, ({ start, end }, line) => {
       const words = line.replace(/^\S+ (?:the )?/, "").split(" ");
       if (words.some((word) => NOT_IN_NAME.has(word))) return false;
-      return isExpected || followsHomeAddressWord(text, start) || THE_STREET.test(line);
+      if (isExpected || THE_STREET.test(line)) return true;
+      // "Pick me up at 6 sharp" has only everyday words, and no town.
+      return followsHomeAddressWord(text, start) && (!words.every(isEnglishWord) || precedesKnownTown(text, end));
     }),
     ...spansOf(NAMED_HOUSE, text, (span) => isExpected || followsAddressWord(text, span.start)),
     ...spansOf(SPELT_NUMBER, text),
@@ -191,7 +194,8 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     )
       return true;
     if (text.startsWith(", ", end) && !/^(?:level|floor|room \d+$)/i.test(unit) && partsAfter(text, end)) return true;
-    if (/^apt|^qtr|^apartment.*\w\w$|^h(?:ouse|\.)? ?n[ou]|\d, (?:sector|phase|street|road)/i.test(unit)) return true;
+    if (/^apt|^qtr no|^apartment.*\w\w$|^h(?:ouse|\.)? ?n[ou]|\d, (?:sector|phase|street|road)/i.test(unit))
+      return true;
     return (
       /^(?:flat|suite|unit|house|plot|villa|bl)/i.test(unit) &&
       (followsAddressWord(text, start) ||
@@ -209,13 +213,8 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
   });
   // In "flat 9 nelson house 3 dock rd" the words between a flat and its street name the building.
   const buildings = spansOf(FLAT_AND_BUILDING, text, ({ end }, flat) => {
-    return (
-      isWithin(starts, end, end + 2) &&
-      !flat
-        .split(/,? /)
-        .slice(2)
-        .some((word) => NOT_IN_NAME.has(word))
-    );
+    const [, , ...name] = flat.split(/,? /);
+    return isWithin(starts, end, end + 2) && !name.some((word) => NOT_IN_NAME.has(word));
   });
   return merged([...withNeighbours(text, merged([...lines, ...units, ...buildings])), ...postcodes]);
 }
@@ -301,12 +300,8 @@ function isStreet(text: string, span: Span, isSupported: (span: Span) => boolean
   )
     return false;
   if (precedesNoun(text, span.end) && !ENDS_IN_STREET.test(line)) return false;
-  if (
-    LOWER_CASE_STREET.test(line)
-      ? followsPlaceWord(text, span.start)
-      : followsAt(text, span.start) && / (?:way|place|park|row|walk|square)$/.test(line)
-  )
-    return true;
+  if (LOWER_CASE_STREET.test(line) && followsPlaceWord(text, span.start)) return true;
+  if (/ (?:way|place|park|row|walk|square)$/.test(line) && followsAt(text, span.start)) return true;
   return ENDS_IN_STREET.test(line)
     ? isCapitalised || name.length <= 2
     : isCapitalised && /^\p{Lu}/u.test(words.at(-1)!);
