@@ -89,6 +89,7 @@ test.each([
   ["It's 4 Hill St, St Albans AL3 5QW", "It's [ADDRESS], St Albans [ADDRESS]"],
   ["Unit 5/18 Beach Parade, Byron Bay NSW 2481", "[ADDRESS], Byron Bay NSW 2481"],
   ["Birthdate: 12/31/1990 (MM/DD/YYYY)", "Birthdate: [BIRTHDAY] (MM/DD/YYYY)"],
+  ["Hello, I am Emma Stone", "Hello, I am [NAME]"],
   ["Send $200 to John Smith", "Send $200 to [NAME]"],
   ["1234 S 500 E, Salt Lake City", "[ADDRESS], Salt Lake City"],
   ["护照号E48201937，订单号E20394817", "护照号[ID_DOCUMENT]，订单号E20394817"],

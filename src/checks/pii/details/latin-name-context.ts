@@ -3,7 +3,7 @@
 import { isBrand } from "./brands.js";
 import * as chinese from "./chinese-names.js";
 import { isThing, type Word } from "./latin-name-form.js";
-import { isGivenName, isNoun, isPlace } from "./lexicon.js";
+import { isEnglishWord, isGivenName, isNoun, isPlace } from "./lexicon.js";
 import { isWordForPerson, RELATIVE_IN_ENGLISH, ROLE_IN_ENGLISH } from "./people.js";
 import { ADDRESS, CONTACT, endsWith, hasHan, matchAt, oneOf, type Setting, startsWith } from "./text.js";
 
@@ -191,7 +191,7 @@ function precedesNoun(text: string, end: number): boolean {
 }
 
 /** The most that `contextScore` gives. */
-export const MAX_CONTEXT_SCORE = 6.5;
+export const MAX_CONTEXT_SCORE = 8;
 
 /** What the context adds to the words' own score. The weights were set by trial on the cases in `test/support/pii`. */
 export function contextScore(text: string, words: readonly Word[], context: Context): number {
@@ -209,6 +209,8 @@ export function contextScore(text: string, words: readonly Word[], context: Cont
     score = Math.max(cue, Math.min(cue + bonus, STRONG_CUE));
   } else if (cue < CLEAR_CUE) score -= isRequest ? 1.5 : 3.5;
 
+  // Customers share their names with famous people and with brands.
+  if (cue >= STRONG_CUE && isFull && isGivenName(first.listed) && !isEnglishWord(first.listed)) score += 1.5;
   if (isRequest) score += 1;
   if (precedesPronoun(text, end) || (isFull && isActing)) score += 1;
   if (followsDeterminer(text, start)) score -= 3.5;

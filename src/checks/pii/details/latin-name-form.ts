@@ -221,7 +221,7 @@ export function formScore(words: readonly Word[]): number {
     score = isPinyin(words) ? 5 : WORD_SCORES[kindOf(first)].first + Math.max(...words.slice(1).map(lastScore));
 
   const titles = words.length > 2 && isEverydayWord(last) ? [whole, `${first.listed}_${words[1]!.listed}`] : [whole];
-  if (titles.some(isThing)) score -= isAlone && isKnown(first) ? 0 : 4;
+  if (titles.some(isThing)) score -= isAlone && isKnown(first) ? 0 : 4.5;
   else if (titles.some(isFamousName)) score -= 3.5;
   else if (!isAlone && (isPlace(first.listed) || (isThing(first.listed) && !isKnown(first))))
     score -= isGivenName(first.listed) ? 0.5 : isFamilyName(first.listed) ? 1 : 3;
