@@ -97,7 +97,7 @@ export class PolicyEngine implements Engine, EvaluationContext {
     this.#noPlaceholders = policy.rules.some(({ action }) => action === "pseudonymize")
       ? undefined
       : new PlaceholderTable(secret, "");
-    const scrubber = new Scrubber([...policy.rules, ...baseline]);
+    const scrubber = new Scrubber(policy.rules, baseline);
     this.#logScrubber = scrubber;
     this.ledger = lease?.approvals;
     this.callStore = lease?.calls;

@@ -189,13 +189,20 @@ export class Recorder {
     withInfo: boolean,
   ): QueuedFinding[] {
     const caught = this.caught.of(conversation);
+    // The rows of a list have their findings under the same keys, which need scrubbing only once.
+    const copies = new Map<string, ValueCopy | undefined>();
+    const copyOf = (keys: string[]): ValueCopy | undefined => {
+      const id = JSON.stringify(keys);
+      if (!copies.has(id)) copies.set(id, this.scrubber.copy(keys, caught));
+      return copies.get(id);
+    };
     return sample(all).map(({ info, ...finding }): QueuedFinding => {
       const keys = finding.path.filter((step) => typeof step === "string");
       const path = finding.path.map((step) => (typeof step === "string" ? "" : step));
       const code = finding.type === CHECK_ERROR ? (info as { code?: string } | undefined)?.code : undefined;
       return {
         finding: { ...finding, path, type: detach(finding.type), ...(code && { info: { code } }) },
-        keys: keys.length > 0 ? { copy: this.scrubber.copy(keys, caught) } : undefined,
+        keys: keys.length > 0 ? { copy: copyOf(keys) } : undefined,
         info: withInfo && info !== undefined ? { copy: this.scrubber.copy([info], caught) } : undefined,
       };
     });
@@ -243,7 +250,11 @@ export class Recorder {
     // What has been caught since the record was queued goes too.
     const caught = this.caught.of(span.conversation);
     const notice = (hits: readonly Hit[]): void => this.caught.remember(span.conversation, hits);
-    const scrub = (copy: ValueCopy | undefined): unknown => this.scrubber.finish(copy, caught, notice);
+    const done = new Map<ValueCopy | undefined, unknown>();
+    const scrub = (copy: ValueCopy | undefined): unknown => {
+      if (!done.has(copy)) done.set(copy, this.scrubber.finish(copy, caught, notice));
+      return done.get(copy);
+    };
     const findings = queued.map((finding) => scrubbedFinding(finding, scrub));
     const failed = findings.some(({ type, enforced }) => enforced && type === CHECK_ERROR);
     const status = failed ? "error" : record.outcome === "block" ? "blocked" : "ok";
@@ -278,7 +289,7 @@ function scrubbedFinding(
   scrub: (copy: ValueCopy | undefined) => unknown,
 ): StoredFinding {
   const scrubbed = keys && scrub(keys.copy);
-  const left: unknown[] = Array.isArray(scrubbed) ? scrubbed : [];
+  const left: unknown[] = Array.isArray(scrubbed) ? [...scrubbed] : [];
   const path = finding.path.map((step) =>
     step === "" ? cut(textOf(left.shift() ?? WITHHELD), MAX_NOTE_LENGTH) : step,
   );

@@ -51,8 +51,10 @@ export class Scrubber {
   readonly #anyRule: Rule | undefined;
   readonly #tried = new Set<Rule>();
 
-  constructor(rules: readonly Rule[]) {
-    const redacting = rules.filter(keepsSecrets).map(redactingEverywhere);
+  /** Each rule of the `baseline` finds all that its check can, so another rule with that check need not run. */
+  constructor(rules: readonly Rule[], baseline: readonly Rule[] = []) {
+    const others = rules.filter(({ check }) => !baseline.some((rule) => rule.check === check));
+    const redacting = [...others, ...baseline].filter(keepsSecrets).map(redactingEverywhere);
     // A custom function is left out, because the application expects it to be called only once for a value.
     this.#rules = redacting.filter(({ check, field }) => (check ? check.id !== CUSTOM : field));
     this.#textRules = this.#rules.filter(({ check, field }) => check && check.reads !== "whole" && !field);
