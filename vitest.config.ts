@@ -32,6 +32,8 @@ export default defineConfig({
     env: { OPENAI_AGENTS_DISABLE_TRACING: "1", ...NO_LANGSMITH, NODE_EXTRA_CA_CERTS: "" },
     // Importing the frameworks anew for each file would take longer than most files do.
     isolate: false,
+    // A larger young generation is collected less often.
+    execArgv: ["--max-semi-space-size=64"],
     restoreMocks: true,
     unstubEnvs: true,
     // Many tests wait for a timer or another process.

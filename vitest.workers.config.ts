@@ -20,6 +20,8 @@ export default defineConfig({
     include: ["test/guarantees/*.test.ts"],
     setupFiles: ["test/support/setup.ts", "test/support/force-workers.ts"],
     testNamePattern: /gateway.+chat completions/,
+    // Each process loads the frameworks, and each thread the checks, which takes longer than a share of these tests.
+    maxWorkers: 1,
     reporters: ["default", requireTests],
   },
 });

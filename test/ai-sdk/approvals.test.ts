@@ -13,7 +13,7 @@ const SIGNED = { experimental_toolApprovalSecret: "a secret" };
 const HIDDEN = { stage: "input", check: "pii", action: "pseudonymize", restore_to: ["refund"] };
 
 async function storeAt(location?: string) {
-  const store = await openStore(location ?? (await sqlite.location()));
+  const store = await openStore(location ?? (await sqlite.reused()));
   onTestFinished(() => store.close());
   return store;
 }
@@ -122,7 +122,7 @@ describe.each(CALLS)("$name", ({ ask }) => {
   );
 
   test("another guard on the same store resumes the run, in the same trace", async () => {
-    const location = await sqlite.location();
+    const location = await sqlite.reused();
     const [store, other] = [await storeAt(location), await storeAt(location)];
     const [first, second] = [await refunds(store), await refunds(other, { approver: "store" })];
     const result = await ask({ ...first.settings(), messages: ASKED });

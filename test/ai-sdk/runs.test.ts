@@ -14,7 +14,7 @@ const uiStreamOf = (result) => result.toUIMessageStreamResponse({ onError: Strin
 
 describe.each(CALLS)("$name", ({ ask }) => {
   test("model and tools write one trace, and each decision is heard once", async () => {
-    const store = await openStore(await sqlite.location());
+    const store = await openStore(await sqlite.reused());
     onTestFinished(() => store.close());
     const look = tool({ inputSchema: z.object({ page: z.number().default(1) }), execute: () => PHONE });
     const app = await appWith([redact("tool_output")], [call("look"), "Done.", call("look")], {

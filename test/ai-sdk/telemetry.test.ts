@@ -106,7 +106,7 @@ describe.each(CALLS)("$name", ({ ask }) => {
   });
 
   test("a call that another process resumes does not export the arguments in its history", async () => {
-    const location = await sqlite.location();
+    const location = await sqlite.reused();
     const [first, second] = await Promise.all(
       [1, 2].map(async () => {
         const store = await openStore(location);

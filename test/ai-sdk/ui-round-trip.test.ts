@@ -71,7 +71,7 @@ test("the browser gets a mask, and another process with the same secret gets the
 });
 
 test("a run that ends with the tool resumes through the store, which holds no value", async () => {
-  const location = await sqlite.location();
+  const location = await sqlite.reused();
   const stores = [await openStore(location), await openStore(location)];
   onTestFinished(() => Promise.all(stores.map((store) => store.close())));
   const [first, second] = [await server({ store: stores[0] }), await server({ store: stores[1] })];

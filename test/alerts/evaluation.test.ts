@@ -24,7 +24,7 @@ function runs(window: number, count: number, fields) {
 
 describe.each(STORES)("$dialect", (kind) => {
   async function storeWith(...records) {
-    const location = await kind.location();
+    const location = await kind.reused();
     const database = await kind.database(location);
     await save(database, records.flat());
     const alerts = alertStore(database);

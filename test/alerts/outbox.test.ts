@@ -15,7 +15,7 @@ const refuse =
 
 describe.each(STORES)("$dialect", (kind) => {
   async function outbox(answer?, webhook = {}) {
-    const location = await kind.location();
+    const location = await kind.reused();
     const database = await kind.database(location);
     const receiver = await receiverWith(answer);
     const webhooks = webhookStore(database);

@@ -10,11 +10,11 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-export function launchChromium(): Promise<Browser> {
+export function launchChromium(program = "chromium"): Promise<Browser> {
   const executablePath = (process.env.PATH ?? "")
     .split(delimiter)
-    .map((folder) => join(folder, "chromium"))
+    .map((folder) => join(folder, program))
     .find(existsSync);
-  if (!executablePath) throw new Error("These tests need `chromium` on PATH: apt-get install chromium");
+  if (!executablePath) throw new Error(`This needs ${program} on PATH: apt-get install ${program}`);
   return chromium.launch({ executablePath, args: FLAGS });
 }

@@ -13,7 +13,8 @@ export const test = base.extend({
   chromium: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
-      browser = await launchChromium();
+      // This build has the same engine, and opens a page at much less cost.
+      browser = await launchChromium("chromium-headless-shell");
       await use(browser);
       await browser.close();
     },

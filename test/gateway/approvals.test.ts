@@ -194,7 +194,7 @@ test("the held reply cannot be read in the store, and ended arguments are scrubb
 describe.each(STORES)("on $dialect", (kind) => {
   async function shared() {
     const model = await modelWith(calling(refund(900), refund(800)));
-    const store = await kind.location();
+    const store = await kind.reused();
     return { model, start: (approvalWaitMs) => gatewayWith([GATE], { store, upstream: model.url, approvalWaitMs }) };
   }
 

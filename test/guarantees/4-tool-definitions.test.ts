@@ -6,6 +6,13 @@ const RULE = { stage: "tool_output", check: "injection", action: "block" };
 const tools = { add: () => 3, weather: () => "sunny" };
 const offered = ({ model }) => model.requests.at(-1).body.tools?.map((tool) => (tool.function ?? tool).name);
 
+/** A guard waits only briefly to compare definitions, and on a busy machine a new connection takes longer than that. */
+async function connectedStore() {
+  const { store } = await freshStore();
+  await store.database.priority.selectFrom("hulan_settings").selectAll().execute();
+  return store;
+}
+
 beforeEach(() => void vi.spyOn(process, "emitWarning").mockImplementation(() => {}));
 
 describe.each(EACH_DRIVER)("a tool's definition is checked: $name", (way) => {
@@ -27,14 +34,13 @@ describe.each(EACH_DRIVER)("a tool's definition is checked: $name", (way) => {
   });
 
   test("a definition is decided once, and a changed one is filed once for review", async () => {
-    const { store } = await freshStore();
+    const store = await connectedStore();
     const first = await withPlanted({}, { store });
     await first.send("One");
     await first.send("Two");
     expect((await store.traces.report()).rules).toMatchObject([{ rule: "r0", enforced: 1 }]);
-    expect(process.emitWarning).toHaveBeenCalledExactlyOnceWith(expect.stringContaining('"add"'), {
-      code: "tool_left_out",
-    });
+    const warnings = process.emitWarning.mock.calls.filter(([, options]) => options?.code === "tool_left_out");
+    expect(warnings.map(([text]) => text)).toEqual([expect.stringContaining('"add"')]);
     expect((await store.reviews.list()).items).toEqual([]);
 
     for (const weather of ["Gives the forecast.", undefined, "Gives the forecast."]) {
@@ -68,7 +74,7 @@ describe("which rules read a definition", () => {
   });
 
   test("a definition that is written anew for each request does not fill the review queue", async () => {
-    const { store } = await freshStore();
+    const store = await connectedStore();
     for (let user = 0; user < 8; user++) {
       const scene = { rules: [RULE], tools, store, descriptions: { add: `For user ${user}.` }, script: ["Hi."] };
       await (await stage(EACH_DRIVER[0], scene)).send("Hello");

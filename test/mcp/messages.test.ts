@@ -19,7 +19,7 @@ const said = (text) => ({ content: [{ type: "text", text }] });
 beforeEach(() => void vi.spyOn(process, "emitWarning").mockImplementation(() => {}));
 
 async function freshStore(options?) {
-  const store = await openStore(await sqlite.location(), options);
+  const store = await openStore(await sqlite.reused(), options);
   onTestFinished(() => store.close());
   return store;
 }

@@ -47,7 +47,8 @@ describe.each(STORES)("$dialect", (kind) => {
     }
 
     // With so few requests in a window, the two that are stopped at 1% would pass the default floor.
-    const sensitivity = { windowSeconds: 1, baselineSeconds: 60, minSample: 5, minBaseline: 0.15 };
+    // A window of one second would be judged before a busy machine had written its traces.
+    const sensitivity = { windowSeconds: 3, baselineSeconds: 60, minSample: 15, minBaseline: 0.15 };
     await one.admin("/alerts/settings", { input_triggers: sensitivity }, "PATCH");
     const traffic = startTraffic(gateways, [CLEAN, GAMBLING, CLEAN]);
     await sleep(2000);

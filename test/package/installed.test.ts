@@ -6,8 +6,7 @@ import { beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { startScriptedModel } from "../../src/testing/scripted-model.js";
 import { commit, env, manifest, pack, ROOT, run, scratch, tool } from "./support.js";
 
-const install = (project: string, ...packages: string[]) =>
-  run(project, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", ...packages);
+const install = (project: string, ...packages: string[]) => run(project, "npm", "install", ...packages);
 const versioned = (name: string) => `${name}@${manifest.devDependencies[name]}`;
 
 function emptyProject(): string {
@@ -42,10 +41,10 @@ async function expectWorkingPreset(project: string) {
 describe("installed from npm pack", () => {
   const [origin, project] = [scratch(), emptyProject()];
 
-  /** Compiles a program of project/, and gives the errors in it and in hulan's declarations. Others' are theirs. */
-  async function compile(file: string) {
+  /** Compiles programs of project/, and gives the errors in them and in hulan's declarations. Others' are theirs. */
+  async function compile(...files: string[]) {
     const options = ["--strict", "--module", "nodenext", "--target", "es2023", "--types", "node"];
-    const printed = await run(project, tool("tsc"), ...options, "--skipLibCheck", "false", file).catch((error) => {
+    const printed = await run(project, tool("tsc"), ...options, "--skipLibCheck", "false", ...files).catch((error) => {
       expect(error.stdout, error.message).toContain("error TS");
       return error.stdout;
     });
@@ -122,17 +121,21 @@ describe("installed from npm pack", () => {
 
   describe("with the frameworks", () => {
     const frameworks = ["@openai/agents", "ai", "@ai-sdk/openai-compatible", "langchain", "@langchain/openai"];
-    beforeAll(() => install(project, ...frameworks.map(versioned)));
+    const entries = ["agents", "ai-sdk", "langchain"];
+    let typeErrors: string[];
+    beforeAll(async () => {
+      await install(project, ...frameworks.map(versioned));
+      // Together, since they share most of the declarations that have to be checked.
+      typeErrors = await compile(...entries.map((entry) => `${entry}.ts`));
+    });
 
-    test.each(["agents", "ai-sdk", "langchain"])(
-      "hulan/%s type-checks, and guards a tool's result and the answer",
-      async (entry) => {
-        expect(await compile(`${entry}.ts`)).toEqual([]);
-        expect(JSON.parse(await run(project, "node", `${entry}.js`))).toEqual({
-          modelSaw: '{"courier":"[PHONE]"}',
-          answer: "Call [PHONE]",
-        });
-      },
-    );
+    test("each entry type-checks", () => expect(typeErrors).toEqual([]));
+
+    test.each(entries)("hulan/%s guards a tool's result and the answer", async (entry) => {
+      expect(JSON.parse(await run(project, "node", `${entry}.js`))).toEqual({
+        modelSaw: '{"courier":"[PHONE]"}',
+        answer: "Call [PHONE]",
+      });
+    });
   });
 });

@@ -23,6 +23,10 @@ export const env = {
     .filter((folder) => !folder.includes(join("node_modules", ".bin")))
     .join(delimiter),
   OPENAI_AGENTS_DISABLE_TRACING: "1",
+  // For every install, the Dockerfile's too. `npm ci` has just put these packages in the cache.
+  npm_config_prefer_offline: "true",
+  npm_config_audit: "false",
+  npm_config_fund: "false",
 };
 
 /** Gives the standard output. If the command fails, so does this, with all that it printed. */

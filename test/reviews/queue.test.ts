@@ -29,7 +29,7 @@ const policy = {
 
 describe.each(STORES)("$dialect", (kind) => {
   async function setUp(options?: Parameters<typeof storeAt>[1]) {
-    const location = await kind.location();
+    const location = await kind.reused();
     const store = await storeAt(location, options);
     const close = (id: string, status: Closing["status"]) =>
       store.database.write((db) => closeCase(db, id, { status, by: "reviewer" }));
@@ -206,7 +206,7 @@ describe.each(STORES)("$dialect", (kind) => {
 test.each([true, false])(
   "a closing reason is scrubbed in the case and the audit log (content: %s)",
   async (content) => {
-    const store = await storeAt(await sqlite.location(), { content });
+    const store = await storeAt(await sqlite.reused(), { content });
     const guard = await guardWith({ policy, store });
     const { id } = await store.reviews.appeal((await guard.check("input", "casino")).id);
     const reason = `Called the customer on ${PHONE}`;

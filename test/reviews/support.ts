@@ -27,7 +27,7 @@ export async function published(
   kind = sqlite,
   options: Omit<GuardOptions, "store"> = {},
 ) {
-  const location = await kind.location();
+  const location = await kind.reused();
   const store = await storeAt(location);
   const { database } = store;
   const bundle = typeof texts === "string" ? { text: texts, files: {} } : texts;

@@ -21,7 +21,7 @@ const NONE = { starts: 0, stops: 0, differs: 0, would_act: 0, would_stop: 0 };
 
 /** Sends the values through the rules, and gives a way to try drafts on what was stored. */
 async function after(rules: object[], values: unknown[], { stage = "input", request = {}, store: settings = {} } = {}) {
-  const { store, guard, database } = await published(await sqlite.location(), bundleOf(rules), settings);
+  const { store, guard, database } = await published(await sqlite.reused(), bundleOf(rules), settings);
   const decisions = [];
   for (const value of values) decisions.push(await engineOf(guard).check(stage, value, request));
   await store.traces.flush();

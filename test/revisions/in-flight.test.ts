@@ -14,7 +14,7 @@ const STRICT = bundleOf([
 ]);
 
 test.each(MODES)("a $mode run finishes on the revision that it began with", async ({ stream }) => {
-  const { guard, database } = await published(await sqlite.location(), bundleOf([]));
+  const { guard, database } = await published(await sqlite.reused(), bundleOf([]));
   const { model } = await scripted([{ calls: [{ name: "look" }] }, { text: "A falcon." }, { text: "A falcon." }]);
   const execute = async () => {
     await publish(database, STRICT, { base: 1, by: "bo" }, {});

@@ -23,7 +23,7 @@ const TEXT = `version: 1\nrules:\n${FIRST}${LAST}`;
 
 describe.each(STORES)("two admins on two servers, $dialect", (kind) => {
   async function twoAdmins() {
-    const store = await kind.location();
+    const store = await kind.reused();
     const options = { store, policy: undefined, starterPolicy: "rules: []", script: () => "Fine." };
     const [one, other] = [await serverWith(options), await serverWith(options)];
     const publish = async (server, base, draft) =>

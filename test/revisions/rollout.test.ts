@@ -48,7 +48,7 @@ rules:
   const bundle = { text, files: { "spam.txt": "spam\n" } };
 
   test("a rule goes from shadow to everyone and off, keeping those already in, and the view counts it", async () => {
-    const { store, guard, database } = await published(await kind.location(), bundle);
+    const { store, guard, database } = await published(await kind.reused(), bundle);
     const blockedAt = async (to) => {
       await moveRule(database, { rule: "spam", to, by: "bo" }, {});
       await reloaderOf(guard).refresh();
@@ -90,7 +90,7 @@ rules:
 
   test("a move is refused for an unknown rule, a stale base or a wrong percentage", async () => {
     const tests = "cases: [{ stage: input, value: spam, outcome: block }]";
-    const { database } = await published(await kind.location(), { ...bundle, tests });
+    const { database } = await published(await kind.reused(), { ...bundle, tests });
     const move = (edit: object) => moveRule(database, { rule: "spam", to: 1, by: "bo", ...edit }, {});
     await expect(move({ rule: "spma" })).rejects.toMatchObject({ code: "rule_not_found" });
     await expect(move({ base: 0 })).rejects.toMatchObject({ code: "revision_conflict" });

@@ -11,7 +11,7 @@ const NEW = `${OLD}\n  - { id: added, stage: input, check: keywords, options: { 
 describe.each(STORES)("$dialect: the starter policy", (kind) => {
   /** A store as the first release's server left it, which recorded no release. */
   async function withOldStarter() {
-    const location = await kind.location();
+    const location = await kind.reused();
     const database = await kind.database(location);
     await publish(database, { text: OLD, files: {} }, { base: 0, by: "hulan", note: "The starter policy" }, {});
     return {
@@ -52,7 +52,7 @@ describe.each(STORES)("$dialect: the starter policy", (kind) => {
 
   test("ends as the newest release's, whichever starts first", async () => {
     const releases = ["0.9.0", "0.10.0", "0.2.0"];
-    const location = await kind.location();
+    const location = await kind.reused();
     const databases = await Promise.all(releases.map(() => kind.database(location)));
     const textOf = (release: string) => `rules: [] # ${release}\n`;
     await Promise.all(releases.map((release, index) => publishStarter(databases[index], textOf(release), release)));

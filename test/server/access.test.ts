@@ -68,7 +68,7 @@ test("refills a rate limit evenly, counts no refused request, and saves up a min
 
 describe.each(STORES)("$dialect", (kind) => {
   test("follows another process's keys within 2 s", async () => {
-    const store = await kind.location();
+    const store = await kind.reused();
     const [one, other] = [await serverWith({ store }), await serverWith({ store })];
     await makeKey(one, { name: "first" });
     await expect.poll(async () => (await check(other)).status, WITHIN_2_S).toBe(401);
@@ -80,7 +80,7 @@ describe.each(STORES)("$dialect", (kind) => {
   });
 
   test("makes one admin token on the first start, however many servers start", async () => {
-    const options = { store: await kind.location(), adminToken: undefined };
+    const options = { store: await kind.reused(), adminToken: undefined };
     const servers = await Promise.all([serverWith(options), serverWith(options)]);
     const tokens = servers.flatMap(({ firstAdminToken }) => firstAdminToken ?? []);
     expect(tokens).toHaveLength(1);

@@ -25,7 +25,7 @@ async function operationsOf(server) {
 
 describe.each(STORES)("$dialect", (kind) => {
   test("lists, shows and decides approvals, once", async () => {
-    const server = await serverWith({ policy, store: await kind.location() });
+    const server = await serverWith({ policy, store: await kind.reused() });
     const ids = [];
     for (const call of ["a", "b", "c"]) ids.push((await askToRefund(server, call)).approval);
     const first = (await server.admin("/approvals?status=pending&limit=2")).json;
@@ -49,7 +49,7 @@ describe.each(STORES)("$dialect", (kind) => {
   });
 
   test("makes, lists and revokes keys, and audits who did", async () => {
-    const server = await serverWith({ store: await kind.location() });
+    const server = await serverWith({ store: await kind.reused() });
     const made = await server.admin("/keys", { body: { name: " shop ", rateLimit: 60 } });
     const { secret, ...key } = made.json;
     expect([made.status, made.headers.get("cache-control")]).toEqual([201, "no-store"]);
@@ -71,7 +71,7 @@ describe.each(STORES)("$dialect", (kind) => {
   });
 
   test("gives traces and the report just as the store has them", async () => {
-    const server = await serverWith({ policy, store: await kind.location() });
+    const server = await serverWith({ policy, store: await kind.reused() });
     const check = async (value) => (await server.call("/v1/check", { body: { stage: "input", value } })).json;
     const [, caught] = [await check("hello"), await check("call 13800138000")];
     const trace = engineOf(server.context.guard).trace("run");

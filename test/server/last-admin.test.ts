@@ -4,7 +4,7 @@ import { STORES } from "../support/stores.js";
 
 describe.each(STORES)("admin tokens on two servers, $dialect", (kind) => {
   test("the last one cannot be revoked, even by two admins at once", async () => {
-    const options = { store: await kind.location(), adminToken: undefined };
+    const options = { store: await kind.reused(), adminToken: undefined };
     const one = await serverWith(options);
     const token = one.firstAdminToken;
     const [first] = (await one.admin("/keys", { token })).json.items;

@@ -24,7 +24,7 @@ const moderated = (url: string) =>
 describe.each(STORES)("$dialect", (kind) => {
   /** Two servers on one store, at revision 2. `post` and `check` go to one, and `admin` to the other. */
   async function storeServer(options: Parameters<typeof serverWith>[0] = {}) {
-    const shared = { policy: undefined, starterPolicy: "rules: []\n", store: await kind.location(), ...options };
+    const shared = { policy: undefined, starterPolicy: "rules: []\n", store: await kind.reused(), ...options };
     const [server, other] = [await serverWith(shared), await serverWith(shared)];
     const post = (path: string, body: object, token?: string) => server.admin(path, { body, ...(token && { token }) });
     expect((await post("/policy/revisions", { draft: DRAFT, base: 1 })).json).toMatchObject({ number: 2 });

@@ -28,7 +28,7 @@ const SHOP = {
 
 describe.each(STORES)("traces on two servers, $dialect", (kind) => {
   async function servers() {
-    const store = await kind.location();
+    const store = await kind.reused();
     const [gateway, { admin }] = [await serverWith({ ...SHOP, store }), await serverWith({ ...SHOP, store })];
     async function chat(content, user?, headers = {}) {
       const body = { model: "scripted", user, messages: [{ role: "user", content }] };

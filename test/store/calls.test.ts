@@ -11,7 +11,7 @@ const when = "args.amount + calls.map(c, c.args.amount).sum() > 500";
 describe.each(STORES)("$dialect", (kind) => {
   /** A conversation that has had one refund, and whose client sends no history. */
   async function refunded(options = {}) {
-    const store = await openStore(await kind.location(), options);
+    const store = await openStore(await kind.reused(), options);
     onTestFinished(() => store.close());
     const args = { amount: 400.5, reason: "It broke.", phone: 13912345678 };
     const app = await stage(

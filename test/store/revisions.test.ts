@@ -18,7 +18,7 @@ const soon = (assertion) => vi.waitFor(assertion, { timeout: 15_000 });
 
 describe.each(STORES)("$dialect", (kind) => {
   async function published() {
-    const location = await kind.location();
+    const location = await kind.reused();
     const database = await kind.database(location);
     const push = (bundle, base, how = {}) => publish(database, bundle, { base, by: "editor" }, how);
     const first = await push(banning("刷单\n"), 0);
@@ -112,7 +112,7 @@ describe.each(STORES)("$dialect", (kind) => {
   });
 
   test("a store without a policy says how to publish one", async () => {
-    const store = await openStore(await kind.location());
+    const store = await openStore(await kind.reused());
     onTestFinished(() => store.close());
     await expect(createGuard({ store })).rejects.toMatchObject({ code: "missing_policy", fix: /policy push/ });
   });

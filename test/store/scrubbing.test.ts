@@ -16,7 +16,7 @@ const internal: Rule = {
 };
 
 async function recording(rules: Rule[], options = {}) {
-  const store = await openStore(await sqlite.location(), options);
+  const store = await openStore(await sqlite.reused(), options);
   const guard = await createGuard({ policy: { rules }, store });
   onTestFinished(() => guard.close().then(() => store.close()));
   const spansOf = async ({ id }) => (await store.traces.get(id))!.spans;

@@ -17,7 +17,7 @@ function watchWarnings() {
 describe.each(STORES)("$dialect: a tool rule that matches nothing on offer", (kind) => {
   test.each(WAYS)("is warned of once, and reported: $name", async (way) => {
     const warnings = watchWarnings();
-    const store = await openStore(await kind.location());
+    const store = await openStore(await kind.reused());
     onTestFinished(() => store.close());
     const app = await stage(way, {
       store,
@@ -38,7 +38,7 @@ describe.each(STORES)("$dialect: a tool rule that matches nothing on offer", (ki
   });
 
   async function gateway(rules: object[]) {
-    const server = await serverWith({ store: await kind.location(), policy: { rules }, script: () => "Fine." });
+    const server = await serverWith({ store: await kind.reused(), policy: { rules }, script: () => "Fine." });
     return {
       offer: (...names: string[]) =>
         server.call("/v1/chat/completions", {

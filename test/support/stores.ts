@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { inject, onTestFinished } from "vitest";
 import { openDatabase } from "../../src/store/open.js";
 import { onPostgres } from "./postgres.js";
+import { reusedStore } from "./reused-store.js";
 
 const SERVER = process.env.HULAN_TEST_POSTGRES;
 
@@ -29,6 +30,8 @@ function kind(dialect: "sqlite" | "postgres", make: (template?: string) => Promi
     vacancy: () => make(),
     /** Where a new store is, copied to save migrating it. It is removed when the test ends. */
     location,
+    /** The same at less cost, for a test that starts no other process on it and is not about opening or closing it. */
+    reused: dialect === "sqlite" ? reusedStore : location,
     /** A migrated `Database`, fresh unless given a location. It is closed when the test ends. */
     async database(at?: string) {
       const database = await openDatabase(at ?? (await location()));
