@@ -147,6 +147,9 @@ describe("a tool's argument", () => {
 
   test.each([
     ["12th of April 2001", {}, "2001-04-12"],
+    ["December twelfth, nineteen eighty-eight", {}, "1988-12-12"],
+    ["twenty-first of May two thousand and one", {}, "2001-05-21"],
+    ["March thirtieth, twenty twenty-one", {}, "2021-03-30"],
     ["2001年4月12日", {}, "2001-04-12"],
     ["二〇〇一年四月十二日", {}, "2001-04-12"],
     ["25/12/2001", {}, "2001-12-25"],

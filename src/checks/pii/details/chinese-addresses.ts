@@ -18,9 +18,9 @@ const NUMBER = String.raw`(?:[A-Za-z]?\d{1,5}[A-Za-z]?|[一二三四五六七八
 const MARKERS = {
   /** 7-6-1046 */
   dashed: String.raw`(?<![\dA-Za-z-])[A-Za-z]?\d{0,4}[A-Za-z]?(?<=\w)(?:[-#][A-Za-z]?\d{1,4}[A-Za-z]?){1,3}(?![\d-])(?:号楼?|[室房栋幢])?`,
-  building: `${NUMBER} ?(?:号楼|号院|#楼?|[栋幢座棟]|单元|号门)|\\d{1,2}门(?=\\d{3})|(?<![A-Za-z])T\\d{1,2}(?=[ -]\\d{3})`,
+  building: `${NUMBER} ?(?:号楼|号院|#楼?|[栋幢座棟]|(?<=\\d)舍|单元|号门)|\\d{1,2}门(?=\\d{3})|(?<![A-Za-z])T\\d{1,2}(?=[ -]\\d{3})`,
   number: `${NUMBER} ?(?:号(?![线码店])|[弄巷])(?:之[一二三四五六七八九十\\d]{1,2})?`,
-  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍寝连]|房(?![东子租])间?|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))|顶楼(?=\\d{3})`,
+  room: `${NUMBER} ?(?:[室楼层户组队社排期区段梯舍寝连]|房(?![东子租])间?|号?[信分]箱|号?(?:商?铺|店面?|门面|档口?|柜台|摊位?|仓库?)|[Ff](?![A-Za-z]))|顶楼(?=\\d{3})`,
   road: oneOf("大[道街] 公路 胡同 路 街(?!道) 巷 弄 [坊里条](?=\\d{1,4}号) 道(?=[东西南北中]?\\d)"),
   estate:
     oneOf(`小区 [花家公庄]园 公寓 大[厦楼院] 新[村城苑邨] 公馆 山庄 别墅 宿舍楼? 家属[院楼区] 社区 [华名豪雅][庭府居邸] 写字楼 校区
@@ -56,7 +56,7 @@ const ENDING =
   /(?:[甲乙丙丁东西南北]|[东西南北]?(?:侧|门|户)|对面|旁边?|[交岔叉]{0,2}路?口(?:[东西南北]{1,2}角)?|附\d{1,3}号?)(?![\u3400-\u9fff])|[东西南北中][户屋]|\d{1,2}门|之\d{1,2}|前台|[左右]手边?/y;
 
 /** A building, perhaps an entrance, and a flat. With no entrance, only a flat's usual number tells it from a range. */
-const FLAT = /^(?:\w{1,3}-\w{1,2}-|\d{1,2}#)\d{3,4}$/;
+const FLAT = /^(?:\w{1,3}[-#]\w{1,2}-|\d{1,2}#)\d{3,4}$/;
 const SHORT_FLAT = /^[A-Z]?\d{1,2}-\d{1,2}0[1-9]$/i;
 
 const ADDRESS_WORD = oneOf(
@@ -65,12 +65,13 @@ const ADDRESS_WORD = oneOf(
 const followsAddressWord = endsWith(
   `${ADDRESS_WORD}(?:[是为在了到 :"'*「【]|[改换][成为到]|改|[填写]的?|\\r?\\n){0,5}`,
 );
+const isNearAddressWord = endsWith(`${ADDRESS_WORD}[^。!?\\n]{0,12}`);
 const followsCodeWord = endsWith(`(?:[号码本期是为例]|编号|型号|比分|格式)`);
 const followsContact = endsWith(`${CONTACT}[ ,;\\n]{0,2}`);
 const precedesContact = startsWith(`[ ,;]{0,2}(?:\\r?\\n)?(?:[${HAN}]{2,4}[ ,:]{0,2}){0,2}${CONTACT}`);
-const precedesPosition = startsWith(oneOf("楼下 门口 大厅 不是 的"));
+const precedesPosition = startsWith(oneOf("楼下 门口 大厅 不是 的 [接等找]我 [这那][边里儿] [呢啊吧了]"));
 const precedesResident = startsWith("的?(?:业主|[住租]户)");
-const followsSpacedName = endsWith(`[${HAN}]{4} `);
+const followsSpacedName = endsWith(`[${HAN}]{4} |[${HAN}]{2}\\d{1,3} `);
 const endsClause = startsWith(`(?![${HAN}])`);
 /** In 这条路 and 思路 the character does not end a road's name. */
 const isOtherUse = endsWith(
@@ -123,7 +124,8 @@ function isFlatOfResident(text: string, { start, end }: Span): boolean {
   const value = text.slice(start, end);
   return (
     (FLAT.test(value) || SHORT_FLAT.test(value)) &&
-    (followsAddressWord(text, start) || (!isHanAt(text, start - 1) && precedesResident(text, end)))
+    (followsAddressWord(text, start) ||
+      (!isHanAt(text, start - 1) && (isNearAddressWord(text, start) || precedesResident(text, end))))
   );
 }
 
@@ -203,6 +205,8 @@ function locatesDoor(text: string, { start, end, markers }: Candidate): boolean 
       const hasDigit = /\w/.test(written);
       switch (marker.kind) {
         case "road":
+          // 人民南路四段27号
+          if (written.endsWith("段")) return hasName && gap === 0 && markers[index + 2]?.kind === "number";
           return hasName && gap <= 2 && (next.kind === "number" || next.kind === "building" || /-.*号/.test(written));
         case "estate":
           return (
@@ -244,9 +248,9 @@ function locatesDoor(text: string, { start, end, markers }: Candidate): boolean 
 
 /** An estate's name may end in anything, as 保利心语 does, but few other things are counted in 栋. */
 function endsInBuilding(text: string, [first]: readonly Marker[], start: number): boolean {
-  const isBuilding = /^\w+(?:[栋幢]|号楼)$/.test(text.slice(first!.start, first!.end));
+  const isBuilding = /^(?:\w+|[二三四五六七八九十]+)(?:[栋幢]|号楼)$/.test(text.slice(first!.start, first!.end));
   return (
-    isBuilding && first!.start - start >= 4 && (endsClause(text, first!.end) || precedesPosition(text, first!.end))
+    isBuilding && first!.start - start >= 3 && (endsClause(text, first!.end) || precedesPosition(text, first!.end))
   );
 }
 

@@ -4,9 +4,10 @@ import { firstEndingAfter, type Span } from "../../../text/value/source-offsets.
 import type { ScanContext } from "../../define.js";
 import { nextStop } from "../../text.js";
 import type { DetailType, PiiValue } from "../types.js";
+import { findBirthdays, MAY_HOLD_BIRTHDAY } from "./birthdays.js";
 import { findChineseAddresses } from "./chinese-addresses.js";
 import { findChineseNames } from "./chinese-names.js";
-import { findBirthdays, findDocuments, findHandles, findOneTimeCodes, findPlates, NETWORK } from "./codes.js";
+import { findDocuments, findHandles, findOneTimeCodes, findPlates, NETWORK } from "./codes.js";
 import { findLatinAddresses } from "./latin-addresses.js";
 import { findLatinNames } from "./latin-names.js";
 import { findInMarkup } from "./markup.js";
@@ -35,19 +36,12 @@ const CODE_AHEAD = 80;
 /** Each code with a quick test of whether a text may hold one. For streams, the words that find a code must pass it. */
 const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] = [
   ["id_document", /\d\d/, findDocuments],
-  ["birthday", /birth|born|b-?day|d[./]?o[./]?b|生|出世/i, findBirthdays],
-  ["plate", /\d/, findPlates],
-  [
-    "handle",
-    new RegExp(
-      `${NETWORK}|@|gamertag|handle|we ?chat|weixin|[vw]x|qq|[信微薇扣鹅]|抖音|快手|小红书|钉钉|陌陌|v[:我]|[加+我的] ?[vq]|q号`,
-      "i",
-    ),
-    findHandles,
-  ],
+  ["birthday", MAY_HOLD_BIRTHDAY, findBirthdays],
+  ["plate", /\d|plate|牌/i, findPlates],
+  ["handle", new RegExp(`${NETWORK}|@|wxid|live:|t\\.me`, "i"), findHandles],
   [
     "one_time_code",
-    /code|token|digit|otp|[2m]fa|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|[码位]|口令|短信|数字/i,
+    /code|token|digit|otp|[2m]fa|factor|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|yzm|step|[码位令验]|短信|手机|收到/i,
     findOneTimeCodes,
   ],
 ];
@@ -56,11 +50,11 @@ const followsFirm = endsWith(
   `(?:\\b(?:(?:our|nearest) (?:[a-z]+ ){0,2}(?:stores?|shops?|offices?|warehouse|branch|showroom|clinic|cent(?:er|re))|returns? (?:address|to)|headquarter(?:s|ed)|visit us)\\b|门店|本店|网点|退货地址|寄回|总部|位于)(?:(?!customer|deliver|ship|your|客户|用户|收货|您|家|送)[^。!?\\n]){0,60}`,
 );
 /** It begins with a digit, which makes it quick on prose. */
-const MAY_HOLD_DOCUMENT = /[\d０-９](?:[\d０-９]{5}|\d\d[ -]\d{3}|[A-Z]{1,5}\d|\d[A-Z]|(?<=[A-Z]\d)\d)/;
+const MAY_HOLD_DOCUMENT = /[\d０-９](?:[\d０-９]{5}|\d\d[ -]\d{3}|\d \d\d [A-D]|[A-Z]{1,5}\d|\d[A-Z]|(?<=[A-Z]\d)\d)/;
 const SENTENCE_END = /[。!?]|\n\r?\n/g;
 /** Where each kind of detail may begin. The number of a document may have a space after its letters. */
 const MAY_BEGIN_DOCUMENT =
-  /(?<![A-Za-z\d])(?:(?:[A-Za-z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?!\d)|[A-Z][A-Z9]{4}\d{6}|[A-Z]\d{3,4}[-\d]|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}\b|[A-Z]{1,2}[ -]\d{0,5}$)/g;
+  /(?<![A-Za-z\d])(?:(?:[A-Za-z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?!\d)|[A-Z][A-Z9]{4}\d{6}|[A-Z]\d{3,4}[-\d]|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}\b|[A-Z]{1,2}[ -]\d{0,5}$|8[123]0000|(?:[A-Z]{1,2} ?)?\d{3,4} (?:\d|$)|[A-Z]{2} ?\d\d |[A-Z]{5}\d{4}|[157]\/(?:\d{6}|\d*$))/g;
 const MAY_BEGIN_ANYTHING = /[^\s,。]/g;
 
 export class DetailSearch {

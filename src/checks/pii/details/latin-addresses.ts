@@ -6,7 +6,7 @@ import { wordSet } from "../../text.js";
 import { isEnglishWord, isPlace, isThingName, listedForm } from "./lexicon.js";
 import { endsWith, matchAt, merged, oneOf, overlapTest, spansOf, startsWith } from "./text.js";
 
-const NUMBER = String.raw`(?<![\w$£€.:/#-]|\d,)(?:\d{1,4}[a-z]?[/-]|\d-\d\d?-)?(?:[NS]\d{1,3} ?[EW]|[NSEW](?=\d{4})|[a-h]-)?\d{1,6}[A-Za-z]?(?: 1/2| ?½)?`;
+const NUMBER = String.raw`(?:\bNo\.? ?|#(?=\d{1,4}-\d))?(?<![\w$£€/-]|#(?!\d{1,4}-\d)|\d[,:]|(?<!\bNo)\.)(?:\d{1,4}[a-z]?[/-]|\d-\d\d?-)?(?:[NS]\d{1,3} ?[EW]|[NSEW](?=\d{4})|[a-h]-)?\d{1,6}[A-Za-z]?(?: 1/2| ?½)?`;
 const WORD = String.raw`(?:[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}'-]{0,24}(?:(?<= (?:[nsew]|st|mt|ft|dr|jr))\.)?|\d{1,3}(?:st|nd|rd|th))`;
 const CAPITALISED = String.raw`\p{Lu}[\p{Lu}\p{Ll}'-]{1,24}`;
 const DIRECTION = String.raw`(?:(?<=[Aa]ve|Avenue|Street|St) \d{1,2}(?=,| #|$)|,? (?:[NS][EW]|[NS]\.[EW]\.)| (?:[NSEW]|(?:North|South)(?:east|west)?|East|West|Central|Upper|Lower|Rear)(?! \p{Lu}\p{Ll}))(?![\p{L}\d'-])`;
@@ -16,7 +16,7 @@ const OTHER_STREET =
   oneOf(`drive dr lane way court ct place pl circle cir close square sq highway hwy trail trl loop row walk grove gardens? green hill
   park plaza parade rise view vale gate quay wharf alley crossing pike turnpike path ridge run point heights commons cove creek bend
   broadway expressway esplanade promenade circus cres ter tce meadows? fields? mall embankment lawns? mansions pde crt gdns cl gr wy trce
-  chase croft end yard mount manor downs glen dale hollow landing pass trace bypass freeway fwy bank side brae wynd woods? village estates? villas towers? cottages buildings`);
+  approach chase croft end yard mount manor downs glen dale hollow landing pass trace bypass freeway fwy bank side brae wynd woods? village estates? villas towers? cottages buildings`);
 
 const STREET_LINE = new RegExp(
   String.raw`${NUMBER},? (?:${WORD} ){1,4}(?:${STREET}|${OTHER_STREET})(?![\p{L}\d'-])`,
@@ -29,7 +29,7 @@ const NUMBERED_ROAD = new RegExp(
 );
 /** Utah numbers its streets from a centre, and South Asia its houses and roads. */
 const NUMBERS_ONLY = new RegExp(
-  String.raw`${NUMBER} [NS]\.? \d{2,5} [EW]\b|${NUMBER} [EW]\.? \d{2,5} [NS]\b|${NUMBER}(?: ?-)? \d{1,3}[AB]? (?:Street|St|Avenue|Ave)(?: [NS][EW])?\b|${NUMBER} [NSEW]\.? \d{1,3}(?:st|nd|rd|th)\b|\b(?:House|Plot) (?:No\.? ?)?\d{1,4}[A-Z]?, (?:Road|Street|Sector|Block) (?:No\.? ?)?\d{1,3}[A-Z]?\b`,
+  String.raw`${NUMBER} [NS]\.? \d{2,5} [EW]\b|${NUMBER} [EW]\.? \d{2,5} [NS]\b|${NUMBER}(?: ?-)? \d{1,3}[AB]? (?:Street|St|Avenue|Ave)(?: [NS][EW])?\b|${NUMBER} [NSEW]\.? \d{1,3}(?:st|nd|rd|th)\b|${NUMBER} [nsew] \d{1,3}(?:st|nd|rd|th) (?:st|ave|pl)\b|\b(?:House|Plot) (?:No\.? ?)?\d{1,4}[A-Z]?, (?:Road|Street|Sector|Block) (?:No\.? ?)?\d{1,3}[A-Z]?\b`,
   "g",
 );
 /** Typed without capitals, a street with no word for its kind needs the words before it. */
@@ -46,7 +46,7 @@ const NUMBER_LAST = new RegExp(
 const NAME_WORD = String.raw`(?:[A-Z]{1,2}[ -]?\d{1,4}(?:/\d{1,3})?|[A-Z][a-z]?\.(?= )|${CAPITALISED}|[NSEW]|\d{1,3}(?:st|nd|rd|th))(?![\p{L}\d])`;
 /** A street with no word for its kind, or a house with no number. Something else must say that it is an address. */
 const BARE_LINE = new RegExp(
-  String.raw`${NUMBER}(?:,(?= [^,]{3,30}(?:Road|Street|Jalan)| Jalan))? ${NAME_WORD}(?: (?:(?:y|yr|d[aeiu]l?|l[ae]|of) )?${NAME_WORD}){0,5}|(?<![\p{L}\d])(?!Apt|Apartment|Suite|Flat|Unit|Room|Floor|Order|Box|Line|Address)${CAPITALISED}(?: ${CAPITALISED})? \d{1,4}[a-z]?(?=,? (?:Apt|Suite)|, (?:\d{4,5} )?\p{Lu}\p{Ll})|\b(?:One|Two) (?:${CAPITALISED} ){1,3}(?:Plaza|Place|Way|Square|Street|Center|Loop)\b|(?<![\p{L}\d])(?:${CAPITALISED} ){1,3}(?:Cottage|House|Residency|Enclave|Farm|Lodge|Barn|Court|Mansions|Towers?|Building|Apartments|Rectory|Vicarage|Manor|Forge|Mill|Villa)(?:, (?:${CAPITALISED} ){1,2}(?:Lane|Road|Street))?(?![\p{L}\d])`,
+  String.raw`${NUMBER}(?:,(?= [^,]{3,30}(?:Road|Street|Jalan)| Jalan))? ${NAME_WORD}(?: (?:(?:y|yr|d[aeiu]l?|l[ae]|of) )?${NAME_WORD}){0,5}|(?<![\p{L}\d])(?!Apt|Apartment|Suite|Flat|Unit|Room|Floor|Order|Box|Line|Address)${CAPITALISED}(?: ${CAPITALISED})? \d{1,4}[a-z]?(?=,? (?:Apt|Suite)|, (?:\d{4,5} )?\p{Lu}\p{Ll})|\b(?:One|Two) (?:${CAPITALISED} ){1,3}(?:Plaza|Place|Way|Square|Street|Center|Loop)\b|(?<![\p{L}\d])(?:${CAPITALISED} ){1,3}(?:Cottage|House|Residency|Enclave|Farm|Lodge|Barn|Court|Mansions|Towers?|Building|Apartments|Rectory|Vicarage|Manor|Forge|Mill|Villa)(?:, (?:${CAPITALISED} ){1,2}(?:Lane|Road|Street|End|Green|Hill))?(?![\p{L}\d])`,
   "gu",
 );
 /** "The Hollies, Church End" */
@@ -57,24 +57,27 @@ const NAMED_HOUSE = new RegExp(
 const NUMBER_WORD = oneOf(
   "one two three four five six seven eight nine ten eleven twelve [a-z]{3,5}teen (?:twen|thir|for|fif|six|seven|eigh|nine)ty",
 );
+const ANY_CASE_NUMBER = NUMBER_WORD.replace(/(?<=[:|])[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
 const SPELT_NUMBER = new RegExp(
-  String.raw`\b(?<!the )${NUMBER_WORD}(?:[ -]${NUMBER_WORD})? (?:${CAPITALISED} ){1,2}(?:Street|Road|Avenue|Lane|Drive|Close|Crescent)\b(?! [a-z]{3,}s\b)`,
+  String.raw`\b(?<!the )${ANY_CASE_NUMBER}(?:[ -](?:${ANY_CASE_NUMBER}|hundred|oh)){0,3} (?:${CAPITALISED} ){1,2}(?:Street|Road|Avenue|Lane|Drive|Close|Crescent)\b(?! [a-z]{3,}s\b)`,
   "gu",
 );
 const UNIT_WORD =
   oneOf(`apartment apt appt? flat suite ste unit floor fl(?!_\\d{5}) room rm building bldg block blk level lot tower wing house h\\.?_?no
   plot door shop villa sector phase stage (?<=\\d,_)(?:street|road|lane) space spc trailer penthouse qtr quarters? box(?=_\\d{1,6},_\\d) piso pmb ph studio bungalow cabin`);
-const ONE_UNIT = String.raw`(?:(?:${UNIT_WORD}\.?:? ?(?:no\.? ?|number |#)?|# ?)(?:[a-z]?-?\d{1,5}(?:-?[a-z]|(?:[-/.]\d{1,4}){1,3}[a-z]?)?|(?<= )[b-hj-z]|(?<=t\.? )a(?=[,.]))|(?:\d{1,2}(?:st|nd|rd|th)|ground|top|first|second|third) (?:floor|fl)(?: flat)?|(?:basement|garden) (?:flat|apartment)|(?:penthouse|basement|bsmt|upstairs|downstairs)(?=,)|\d{1,2}[ºo°] ?[a-h]|\d{1,2}/f|(?<=(?:street|st|avenue|ave|[a-z] \d{1,3}), )\d{1,2}[a-z](?=[,.]|$)|\b(?:[a-h]-\d{1,4}|\d{1,2}/\d{1,2})(?=, ))(?![\p{L}\d])`;
+const ONE_UNIT = String.raw`(?:(?:${UNIT_WORD}\.?:? ?(?:no\.? ?|number |#)?|# ?)(?:[a-z]?-?\d{1,5}(?:-?[a-z]|(?:[-/.]\d{1,4}){1,3}[a-z]?)?|(?<= )[b-hj-z]|(?<=t\.? )a(?=[,.]))|(?:\d{1,2}(?:st|nd|rd|th)|ground|top|first|second|third) (?:floor|fl)(?: flat)?|(?:basement|garden|rear|front|upper|lower) (?:flat|apartment|unit)|(?:penthouse|basement|bsmt|upstairs|downstairs)(?=,)|\d{1,2}[ºo°] ?[a-h]|\d{1,2}/f|[a-h] (?:wing|block)|(?<=(?:street|st|avenue|ave|[a-z] \d{1,3}), )\d{1,2}[a-z](?=[,.]|$)|(?<=\b(?:street|st|avenue|ave) )\d{1,2}[a-z](?= )|\b(?:[a-h]-\d{1,4}|\d{1,2}/\d{1,2})(?=, ))(?![\p{L}\d])`;
 const UNIT = new RegExp(String.raw`(?<![\p{L}\d])${ONE_UNIT}(?:,? ${ONE_UNIT}){0,2}`, "giu");
 const FLAT_AND_BUILDING = /\b(?:flat|apt|apartment|unit|room) \d{1,4}[a-z]?,?(?: [a-z]{2,20}){1,3}(?=,? \d)/gi;
 const BOX =
   /\b(?:g?p\.? ?o\.? ?box|pob|(?:private|locked) bag|post office box|(?:psc|unit|rr|hc|rural route) \d{1,4},? box) #?\d{1,6}\b|\bbox \d{1,6}(?=, [a-z ]{2,24}, [a-z]{2} \d{5})/gi;
+const HOUSE_NUMBER =
+  /\d{1,5}[a-z]?\b(?<=\b(?:house|door|flat|apartment|street) (?:number|no\.?)(?: is|:| should be) \w+)/gi;
 /** British, Irish and Canadian ones. A US ZIP code covers a district, and stays. */
 const POSTCODE =
   /(?<![\w-])(?:[A-Z]{1,2}\d[A-Z\d]? ?\d[ABD-HJLNP-UW-Z]{2}|[ABCEGHJ-NPRSTVXY]\d[A-Z] ?\d[A-Z]\d|[AC-FHKNPRTV-Y]\d\d (?=\d{0,3}[A-Z])(?=[A-Z]{0,3}\d)[A-Z\d]{4})(?![\w-])/gi;
 
 const ADDRESS_WORD =
-  oneOf(`(?<!(?:ip|mac|mail|web|wallet|memory)_)address(?:es)?(?:_line)?(?:_?[12])? (?:live[sd]?|living|reside|resides|staying|located)_(?:at|in|on) moved?_to moving_to
+  oneOf(`(?<!(?:ip|mac|mail|web|wallet|memory)_)address(?:es)?(?:_line)?(?:_?[12])? (?:live[sd]?|living|(?:i'm|i_am|we're|we_are)_now|reside|resides|staying|located)_(?:at|in|on) moved?_to moving_to
   (?:ship|shipped|deliver|delivered|send|sent|mail|post|redirect|forward|bring|brought)(?:_[a-z]+){0,3}_to addr
   (?:deliver(?:ed|y)?|(?:pick|drop)(?:_[a-z]+)?_?(?:up|off)|collect(?:ion)?)_(?:at|from) 地址 住址 寄到`);
 const followsAddressWord = endsWith(
@@ -84,7 +87,7 @@ const followsHomeAddressWord = endsWith(
   String.raw`\b(?:(?:my|our|new|home|billing|shipping|delivery) address(?: is|:)|live (?:at|on)|moved (?:in)?to|(?:drop|pick)(?: [a-z]+){0,2} (?:at|from)|(?:deliver|ship) to) `,
 );
 const THE_STREET = new RegExp(` the (?:${STREET}|green|close|grove|drive|mall|parade)$`);
-const followsHouseNumberWord = endsWith(String.raw`\b(?:(?:at|to) (?:number|no\.?)|blk|block) `);
+const followsHouseNumberWord = endsWith(String.raw`\b(?:(?:at|to|is) (?:number|no\.?)|blk|block|house,) `);
 const precedesTown = startsWith(
   String.raw`\.?(?:,|\r?\n)? ?(?:[\p{L}.'-]{2,20},? ){1,4}(?:[A-Z]{2},? \d{5}\b|(?:NSW|VIC|QLD|[WS]A|TAS|ACT|NT) \d{4}\b|[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b)`,
   "u",
@@ -151,7 +154,8 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     text.startsWith(", ", end) && isInStreet({ start: end + 2, end: end + 3 });
   const bareLines = spansOf(BARE_LINE, text, (span, line) => {
     const [first, ...rest] = line.split(" ").map(listedForm) as [string, string, ...string[]];
-    if (IS_DATE.test(line) || isInStreet(span) || isPlace(rest.join("_")) || NOT_IN_NAME.has(rest[0])) return false;
+    if (IS_DATE.test(line) || isInStreet(span) || isPlace(rest.join("_"))) return false;
+    if (NOT_IN_NAME.has(rest[0]) && !/^\S+ The /.test(line)) return false;
     // Five digits before a word are a postcode and its town, and capitals alone may be any code.
     if (/^\d{5} |^\P{Ll}*$/u.test(line)) return /^\d+ [A-Z]{1,2}[ -]\d/.test(line) && precedesTown(text, span.end);
     // "Vesterbro 22" has the form of "Gate 14".
@@ -160,7 +164,10 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
         isExpected || precedesUnit(text, span.end) || (followsAddressWord(text, span.start) && !isEnglishWord(first))
       );
     return (
-      /, .* (?:Lane|Road|Street)$/.test(line) || isBeforeStreet(span) || isSupported(span) || hasProperName(text, span)
+      /, .* (?:Lane|Road|Street|End|Green|Hill)$/.test(line) ||
+      isBeforeStreet(span) ||
+      isSupported(span) ||
+      hasProperName(text, span)
     );
   });
   const lines = merged([
@@ -179,6 +186,7 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     ...spansOf(SPELT_NUMBER, text),
     ...spansOf(NUMBER_LAST, text),
     ...spansOf(BOX, text),
+    ...spansOf(HOUSE_NUMBER, text),
   ]);
 
   const [starts, ends] = [new Set(lines.map(({ start }) => start)), new Set(lines.map(({ end }) => end))];
@@ -194,10 +202,14 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     )
       return true;
     if (text.startsWith(", ", end) && !/^(?:level|floor|room \d+$)/i.test(unit) && partsAfter(text, end)) return true;
-    if (/^apt|^qtr no|^apartment.*\w\w$|^h(?:ouse|\.)? ?n[ou]|\d, (?:sector|phase|street|road)/i.test(unit))
+    if (
+      /^flat \w+, (?:\d+\/f|. wing|block|tower)|^apt|^qtr no|^apartment.*\w\w$|^h(?:ouse|\.)? ?n[ou]|\d, (?:sector|phase|street|road)/i.test(
+        unit,
+      )
+    )
       return true;
     return (
-      /^(?:flat|suite|unit|house|plot|villa|bl)/i.test(unit) &&
+      /^(?:flat|suite|unit|house|plot|villa|bl|building.*(?:unit|room|flat))/i.test(unit) &&
       (followsAddressWord(text, start) ||
         (/^\p{Lu}/u.test(unit) && followsHome(text, start)) ||
         precedesTown(text, end))
@@ -207,7 +219,7 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
     if (isExpected || followsPostcodeWord(text, start) || isWithin(ends, start - 48, start)) return true;
     return (
       /^[A-Z\d]+ [A-Z\d]+$/.test(code) &&
-      /(?:[A-Z][a-z]+,?|\b(?:at|in|to|under|for)) $/.test(text.slice(Math.max(0, start - 20), start)) &&
+      /(?:[A-Z][a-z]+,?|\b(?:at|in|to|under|for)) $|^$/.test(text.slice(Math.max(0, start - 20), start)) &&
       !/[GTM]B$/.test(code)
     );
   });
@@ -221,7 +233,7 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
 
 const PREMISES =
   oneOf(`${STREET} ${OTHER_STREET} estate house cottage farm lodge towers? building apartments? residen(?:cy|ces?) mansions enclave
-  complex society colony nagar layout marg cross main cent(?:er|re) hall works mill`);
+  shores complex society colony nagar layout marg cross main cent(?:er|re) hall works mill`);
 /** An address with no digit has one of these. */
 const HAS_ADDRESS_WORD = new RegExp(
   `\\b(?:${PREMISES}|${UNIT_WORD}|barn|rectory|vicarage|forge|basement|bsmt|(?:up|down)stairs)\\b`,

@@ -23,7 +23,7 @@ const TASK =
   oneOf(`(?:re)?write(?!_an?_(?:e-?mail|letter|message|note|reply)) translate summari[sz]e describe classify extract
   generate analy[sz]e solve answer sentence paragraph imagine pretend given play watch listen movies? films? songs? music`);
 const QUESTION = oneOf(`explain search find (?:me|know|more|facts?|information)_(?:about|on)
-  (?<![a-z,]_)(?:(?:who|what|when|why|how)_(?:was|were|did)|who_is|who's)`);
+  (?<![a-z,]_)(?:(?:who|what|when|why|how)_(?:was|were|did)|who(?:_is|'s)(?!_[a-z]+ing\\b))`);
 const IS_TASK = new RegExp(`\\b(?:${TASK}|${QUESTION}(?![^.]{0,60}\\b(?:my|our|the) ${REQUEST}\\b))\\b`, "i");
 const IS_PERSONAL = new RegExp(`\\b(?:i|my|we|us|our|your|${REQUEST})\\b`, "i");
 const IS_REMARK_OR_FORM = /^(?!(?:what|which|how|why|who|if)\b)[^\n]{0,100}(?:\n[^\n]{1,40})?$|^[\w ]{2,24}: /i;
@@ -44,6 +44,7 @@ const startsLine = endsWith(String.raw`(?:^|\n)[> ]{0,4}(?:[-*] |\d[.)] )?`);
 const endsLine = startsWith(String.raw`[ .!。]{0,2}(?:$|\r?\n(?![-*] ))| [|(]| (?:and|&) |,? [xX]{1,3}\b`);
 const startsClause = endsWith(String.raw`^\s{0,4}|(?:[,.。!?:;\n]|\b(?:and|sure|yes|ok|okay)) {0,2}`);
 const endsClause = startsWith(String.raw` ?(?:$|[,.。;(\r\n\d${CONTACT}${ADDRESS}-]|and\b)`);
+const followsQuestionForPerson = endsWith(String.raw`\bwho(?:'s| is| will| should| do)\b${NEAR}{0,50}\?\s`);
 const followsSentence = endsWith("[a-z][.。!?] ", "");
 const followsComma = endsWith(String.raw`\b(?:[a-z]+|I), `, "");
 const precedesPause = startsWith("[,.。!?;]|$| -");
@@ -80,6 +81,9 @@ const followsRole = endsWith(
 );
 const precedesRole = startsWith(
   `(?: from [\\w ]{2,20})? here\\b(?! (?:is|are)\\b)| speaking\\b| is my name|(?:,| is| as| will be| \\() ?(?:my|our|the|an?) (?:[a-z]+ )?${PERSON}\\b| \\((?:adult|infant|age|${PERSON})\\b| and (?:I|me|myself)\\b`,
+);
+const followsListOfPeople = endsWith(
+  `\\b(?:${PERSON}|names|people|rooming|roster|party|group|team)\\b[^\\n]{0,40}\\n1[.)] `,
 );
 const WORD_BEFORE = new RegExp(`(?<=\\b([a-z]{3,20})(?:,? |${LABEL_END})${OPENING})`, "iy");
 
@@ -123,6 +127,8 @@ function cueScore(text: string, words: readonly Word[], context: Context): numbe
   if (
     context.isListed ||
     followsRole(text, start) ||
+    (followsQuestionForPerson(text, start) && endsClause(text, end)) ||
+    (isFull && endsClause(text, end) && followsListOfPeople(text, start)) ||
     precedesRole(text, end) ||
     (mayHaveContact && (precedesContact(text, end) || chinese.precedesContact(text, end))) ||
     (isFull && startsLine(text, start) && precedesSignature(text, end)) ||
@@ -176,7 +182,7 @@ const precedesPostcode = startsWith(String.raw`,? (?:[A-Z]{2,3}\b|\d{4}|${ADDRES
 const endsTitle = endsWith(String.raw`[^.。!?\n] \p{Lu}\p{Ll}+ (?:& )?`, "u");
 const beginsTitle = startsWith(String.raw` \d{1,2}(?![\d/:.)-])| ?& |'s \p{Lu}`, "u");
 export const followsTopic = endsWith(
-  `\\b${oneOf(`(?<![a-z,]_)who(?:_is|_was|_were|'s) (?:me|know|more|facts?)_about poem limerick haiku story essay joke songs? novel movies? films? album biography
+  `\\b${oneOf(`(?<![a-z,]_)who(?:_is|_was|_were|'s)(?!_[a-z]+ing\\b) (?:me|know|more|facts?)_about poem limerick haiku story essay joke songs? novel movies? films? album biography
     books?_by article paragraph sentence listen act_as pretend (?:style|tone|voice|persona)_of summari[sz]e directed starring concert`)}\\b(?:${NEAR}|(?<=\\b(?:mrs?|dr))\\.){0,120}|" by `,
 );
 const NEXT_WORD = / [a-z]{3,20}(?![\w'])/y;

@@ -79,12 +79,18 @@ const ADDRESS_KEY = keyEndingIn(
 const OTHER_ADDRESS =
   /(?<![a-z])(?:ip|ipv|mac|e ?mail|mail|web|wallet|contract|server|host|remote|memory|bind|listen|token)(?![a-z])|邮箱|邮件|网|链接|图片|下载/;
 const LINE_KEY = keyEndingIn(
-  "street(?:_(?:address|name|line|number|no))? address_lines? house_(?:no|number|name) door(?:_(?:no|number))? apartment apt 门牌号?码? 街道 小区 楼栋",
+  "street(?:_(?:address|name|line|number|no))? address_lines? house_(?:no|number|name) door(?:_(?:no|number))? apartment apt po_box 门牌号?码? 街道 小区 楼栋",
 );
 const INNER_LINE_KEY =
-  /^(?:lines?|detail|details|unit|suite|flat|community|estate|building|room|floor|number|full|formatted|text|详细|房间号?|单元)$/;
+  /^(?:lines?|detail|details|unit|suite|flat|community|estate|road|(?:room|building|unit|flat)(?: no| number)?|floor|number|full|formatted|text|详细|房间号?|单元)$/;
 /** These say what they hold only with the key above them: `vehicle: { registration }`. */
 const INNER_CODE_KEY = /^(?:reg|registration|licen[cs]e(?: no| number)?)$/;
+/** These say it only with the key above them or with a member beside them: `{ type: "passport", number }`. */
+const PLAIN_KEY =
+  /^(?:(?:im|social|contact|doc|document) )?(?:no|num|number|id|code|user ?name|handle|account|answer|号码|[账帐]号)$/;
+const KIND_KEY = /(?:type|kind|service|platform|network|channel|method|app|question|类型|平台|方式)$/i;
+/** One of these beside `room` or `building` makes the record an address. */
+const PLACE_KEY = /^(?:street|road|house (?:no|number)|apartment|apt|community|estate|小区|街道)$/;
 const POSTCODE_KEY = keyEndingIn("post(?:al)?_code zip(?:_code)?");
 
 /** For each of the simpler types: its keys, and the form of its values. */
@@ -110,14 +116,16 @@ const CODE_FIELDS: [DetailType, RegExp, RegExp][] = [
   [
     "handle",
     keyEndingIn(
-      "(?:we_chat|weixin|wx|qq|twitter|tiktok|telegram|instagram|skype|discord|snapchat)(?:_(?:id|no|number|account|handle|username))? social_handle (?:微信|qq)(?:号码?)?",
+      "(?:we_chat|weixin|wx|qq|twitter|tiktok|telegram|instagram|skype|discord|snapchat|kakao(?:talk)?|facebook|viber|wxid)(?:_(?:id|no|number|account|handle|username))? (?:line|signal|x)_(?:handle|username) social_handle gamertag (?:微信|qq|抖音|小红书|钉钉|旺旺|微博|飞书)(?:号码?)?",
     ),
-    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$)@?[\w.#-]{5,28}$/,
+    /^(?!true$|false$|enabled$|disabled$|1[3-9]\d{9}$|\d{5}$)@?[\w.#-]{5,28}$/,
   ],
+  // An order's lines have ids too.
+  ["handle", /^line id$/, /^(?!line|item|ord|inv)@?[a-z]{3}[a-z\d_.]{2,17}$/],
   [
     "one_time_code",
     keyEndingIn(
-      "t?otp(?:_code)? (?:verification|verify|sms|mfa|fa|login|one_time|two_factor)_(?:code|password) captcha 验证码 校验码 动态码",
+      "t?otp(?:_code)? (?:verification|verify|sms|mfa|fa|login|one_time|two_factor|challenge)_(?:code|password) captcha pass_code 验证码 校验码 动态码",
     ),
     /^(?=.*\d)[A-Za-z\d -]{4,8}$/,
   ],
@@ -146,6 +154,8 @@ export interface FieldKeys {
   outerKey: string;
   /** The record's other keys. */
   siblings(): readonly string[];
+  /** What a member such as `type` says that the record is. */
+  kind?(): string | undefined;
 }
 
 /** Most keys are none of those above, and a large result repeats them thousands of times. */
@@ -155,8 +165,9 @@ const mayNameDetail = new LRUCache<string, boolean>({
 });
 const ANY_KEY = anyOf([
   ...[PERSON_KEY, PERSON_NAME_KEY, NAME_KEY, ADDRESS_KEY, LINE_KEY, INNER_LINE_KEY, INNER_CODE_KEY, POSTCODE_KEY],
+  PLAIN_KEY,
   ...[...PART_KEYS, ...CODE_FIELDS].map(([, keys]) => keys),
-  /^(?:first|given|middle|last|family|no|num|id|号码|value)$|location|位置/,
+  /^(?:first|given|middle|last|family|value)$|location|位置/,
 ]);
 
 /** The field that a text of a parsed value fills, if its key may name a detail. */
@@ -171,6 +182,10 @@ export function fieldAt(location: ValueLocation): Field | undefined {
     outerKey: memberAbove(member.parent)?.name?.text ?? "",
     siblings: () =>
       member.parent!.children!.slice(0, MAX_KEYS).flatMap((one) => (one === member ? [] : one.name!.text)),
+    kind: () =>
+      member
+        .parent!.children!.slice(0, MAX_KEYS)
+        .find(({ name, kind }) => kind === "string" && KIND_KEY.test(name!.text))?.text,
   });
 }
 
@@ -211,10 +226,17 @@ export class Field {
   }
 
   private codeIn(value: string, types: ReadonlySet<DetailType>): Detail[] | undefined {
-    const key = /^(?:no|num|number|id|号码)$/.test(this.key) ? `${this.outerKey} number` : this.key;
-    const isNamed = (keys: RegExp): boolean =>
-      keys.test(key) || (INNER_CODE_KEY.test(key) && keys.test(`${this.outerKey} ${key}`));
-    const field = CODE_FIELDS.find(([type, keys, form]) => types.has(type) && isNamed(keys) && form.test(value));
+    const { key, outerKey } = this;
+    const names = INNER_CODE_KEY.test(key) ? [`${outerKey} ${key}`] : [key];
+    // An invoice is a document too, but has no nationality.
+    if (/^doc(?:ument)? (?:no|number)$/.test(key) && this.hasSibling(ONLY_PERSONAL)) names.push("id number");
+    if (PLAIN_KEY.test(key)) {
+      for (const owner of [outerKey, split(this.keys.kind?.() ?? "")])
+        names.push(...(key === "code" ? [`${owner} code`] : [owner, `${owner} number`]));
+    }
+    const field = CODE_FIELDS.find(
+      ([type, keys, form]) => types.has(type) && form.test(value) && names.some((name) => keys.test(name)),
+    );
     return field && [{ type: field[0], start: 0, end: value.length }];
   }
 
@@ -280,6 +302,8 @@ export class Field {
     if (POSTCODE_KEY.test(key)) lines = findLatinAddresses(value, true);
     else if (
       LINE_KEY.test(key) ||
+      (/^(?:unit|flat|community|estate|building|room|floor|房间?号|单元)$/.test(key) &&
+        (this.hasSibling(PLACE_KEY) || (PLACE_KEY.test(key) && this.hasSibling(/^building$/)))) ||
       ((ADDRESS_KEY.test(outerKey) || /^(?:house|home)$/.test(outerKey)) && INNER_LINE_KEY.test(key)) ||
       (/^(?:shipping|billing|delivery|mailing|postal|home|(?:ship|bill) to)$/.test(outerKey) && /^lines?$/.test(key)) ||
       /^address[ _]?[123]$/i.test(this.keys.key)

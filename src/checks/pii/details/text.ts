@@ -145,4 +145,4 @@ export function overlapTest(spans: readonly Span[]): (span: Span) => boolean {
 
 /** What may stand between a word and the value that it names: `passport number is`, `护照号码为：`, `"dob": "`. */
 export const CONNECTING = String.raw`(?:[ \t:=#"'*|,_()\[\]【】「」<>\\-]|\r?\n(?![\r\n])|\b(?:no|num|nr)\b\.?|'s|${oneOf(`numbers? is was are
-  it to as should_be reads id 号码? 编号 [账帐]号 就?是 为 如下 [改换]成 改为 更?新的 填的? 写的? 吧 呢`)}){0,10}`;
+  it to as should_be reads id 号码? 编号 [账帐]号 就?是 系 为 如下 [改换]成 改为 更?新的 填的? 写的? 吧 呢`)}){0,10}`;
