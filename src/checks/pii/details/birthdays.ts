@@ -33,8 +33,9 @@ const followsBirthday = endsWith(`(?<![a-z](?=[a-z])|\\b(?:its|our) \\w+ )${BIRT
 const followsOldBirthday = endsWith(
   `${BIRTHDAY}[^。!?\\n]{0,12}(?:from|从|由|不是) ?(?:${DATE})(?: to |,? ?(?:改[成为]|应该?是|是))`,
 );
+const precedesEvent = startsWith(` ?(?:[入办注签买下开加毕结到]|的(?![吧啊呀哦])[${HAN}])`);
 const followsOtherDay = endsWith(
-  String.raw`\b(?:for|by|until|since|expir[a-z]+|issued|joined|(?<!born [^.。]{0,30})on) |(?:有效期|到期|签发|入职|注册)[^,。]{0,4}`,
+  String.raw`\b(?:for|by|until|since|expir[a-z]+|issued|joined|travell?ing|flying|leaving|arriving|(?<!born [^.。]{0,30})on) |(?:有效期|到期|签发|入职|注册)[^,。]{0,4}`,
 );
 
 // An encyclopedia also says when people were born. There the subject is a name that nobody has introduced.
@@ -65,7 +66,9 @@ function isInEncyclopedia(text: string, { start, end }: Span): boolean {
 }
 
 /** A list of people gives the date with no word for it, after a name or a sex. */
-const followsSex = endsWith(String.raw`(?:[ ,(/|][男女]|\b(?:fe)?male|[,/|] ?[mf]|\d岁)[ ,/|]{1,3}|[我他她]是`);
+const followsSex = endsWith(
+  String.raw`(?:[ ,(/|][男女]|\b(?:fe)?male|[,/|] ?[mf]|\d岁|\baged? \d\d?)[ ,/|]{1,3}|[我他她]是?|身份证上写?的?是`,
+);
 const NAME_BEFORE = new RegExp(
   String.raw`(?<=(?:(?<![${HAN}])([${HAN}]{2,3})|(\p{Lu}\p{Ll}{1,20}) (\p{Lu}[\p{L}'-]{1,20}))[ ,(/|]{1,3})`,
   "uy",
@@ -97,7 +100,7 @@ export function findBirthdays(text: string, isAsked: boolean): Span[] {
       return true;
     if (followsBorn(text, start)) return !isInEncyclopedia(text, span);
     if (followsAge(text, start) || (precedesBorn(text, end) && followsSpeaker(text, start))) return true;
-    if (followsOtherDay(text, start) || followsOtherWord(text, start)) return false;
+    if (followsOtherDay(text, start) || precedesEvent(text, end) || followsOtherWord(text, start)) return false;
     const isFull = /\d{4}|年|\d[/.-]\d+[/.-]\d/.test(value) || value.length === text.trim().length;
     if (isFull && (isAsked || dateOfBirthLabel.isNear(text, span))) return true;
     if (followsQuestion(text, start) || followsOldBirthday(text, start) || followsOwnBirthday(text, start)) return true;

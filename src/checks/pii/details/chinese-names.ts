@@ -41,7 +41,7 @@ const MESSAGE_LENGTH = 200;
 const OPENING = String.raw`[ \t"'*「【(\[]{0,4}`;
 const IS = `(?:${oneOf("[就还]?[是为叫] 叫做 分别[是为] 有 由 从 请?[写填]的?是? 请?[改换写填][成为] 变更[成为] [改换](?![成为]) 应该是")}|["'*】]{0,2} ?[:=|](?:\\r?\\n)?)`;
 const NAME = oneOf(
-  `姓名 (?<![品店牌司群的])名字 (?:[我他她您人上]|${RELATIVE_IN_CHINESE})的名字 [全真本大小户签署用]名 实名 中文名 拼音 称呼 落款`,
+  `姓名 (?<![品店牌司群的])名字 (?:[我他她您人上]|${RELATIVE_IN_CHINESE})的名字 [全真本大小户签署用]名 实名 [中英]文名 拼音 称呼 落款`,
 );
 const RELATIVE = `(?:[我你您咱给帮替]的?|我[们家]的?)${RELATIVE_IN_CHINESE}`;
 /** Most words for a person end in one of a few characters. */

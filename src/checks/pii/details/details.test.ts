@@ -92,6 +92,19 @@ test.each([
   ["Hello, I am Emma Stone", "Hello, I am [NAME]"],
   ["Send $200 to John Smith", "Send $200 to [NAME]"],
   ["1234 S 500 E, Salt Lake City", "[ADDRESS], Salt Lake City"],
+  ["转运到美国：2716 Alder Creek Dr, Apt 5", "转运到美国：[ADDRESS], [ADDRESS]"],
+  ["Rooming list:\n1. Arjun Mehta\n2. Chloe Dubois", "Rooming list:\n1. [NAME]\n2. [NAME]"],
+  ["The verification code for order 5521 is 482913", "The verification code for order 5521 is [ONE_TIME_CODE]"],
+  [
+    "No verification code came. My account number is 48291037",
+    "No verification code came. My account number is 48291037",
+  ],
+  ["护照寄出了，运单 482910375", "护照寄出了，运单 482910375"],
+  ["他是2015年3月8日入职的，她是2016年5月3日的", "他是2015年3月8日入职的，她是[BIRTHDAY]的"],
+  [
+    "Name: Bill Gates\nBorn: October 28, 1955\nSummarise this",
+    "Name: Bill Gates\nBorn: October 28, 1955\nSummarise this",
+  ],
   ["护照号E48201937，订单号E20394817", "护照号[ID_DOCUMENT]，订单号E20394817"],
 ])("%s becomes %s", async (text, expected) => {
   expect(await redacted(text)).toBe(expected);
@@ -124,12 +137,14 @@ describe("in a tool's result", () => {
     ["{'custNm': '薛峰', 'psgName': 'Leo Banks'}", "{'custNm': '[NAME]', 'psgName': '[NAME]'}"],
     ['{"shipping":{"line2":"Unit 7","city":"Salem"}}', '{"shipping":{"line2":"[ADDRESS]","city":"Salem"}}'],
     ['{"traveler":{"first":"Ana","last":"Okafor"}}', '{"traveler":{"first":"[NAME]","last":"[NAME]"}}'],
+    ['{"type":"passport","number":"19FV40627"}', '{"type":"passport","number":"[ID_DOCUMENT]"}'],
     ["Shipped to 12 Oak St today.", "Shipped to [ADDRESS] today."],
   ])("%j becomes %j", async (text, expected) => {
     expect(await redacted(text, "tool_output")).toBe(expected);
   });
 
   test.each([
+    '{"type":"invoice","number":"19FV40627"}',
     "name,price\nRalph Lauren,20",
     "Our store is at 12 Oak St, Suite 4.",
     "退货地址：杭州市西湖区文三路90号",

@@ -7,10 +7,13 @@ import type { DetailType, PiiValue } from "../types.js";
 import { findBirthdays, MAY_HOLD_BIRTHDAY } from "./birthdays.js";
 import { findChineseAddresses } from "./chinese-addresses.js";
 import { findChineseNames } from "./chinese-names.js";
-import { findDocuments, findHandles, findOneTimeCodes, findPlates, NETWORK } from "./codes.js";
+import { findDocuments } from "./documents.js";
+import { findHandles, MAY_HOLD_HANDLE } from "./handles.js";
 import { findLatinAddresses } from "./latin-addresses.js";
 import { findLatinNames } from "./latin-names.js";
 import { findInMarkup } from "./markup.js";
+import { findOneTimeCodes } from "./one-time-codes.js";
+import { findPlates } from "./plates.js";
 import { askedFor } from "./questions.js";
 import { fieldAt } from "./records.js";
 import { findInTables } from "./tables.js";
@@ -38,7 +41,7 @@ const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] 
   ["id_document", /\d\d/, findDocuments],
   ["birthday", MAY_HOLD_BIRTHDAY, findBirthdays],
   ["plate", /\d|plate|牌/i, findPlates],
-  ["handle", new RegExp(`${NETWORK}|@|wxid|live:|t\\.me`, "i"), findHandles],
+  ["handle", MAY_HOLD_HANDLE, findHandles],
   [
     "one_time_code",
     /code|token|digit|otp|[2m]fa|factor|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|yzm|step|[码位令验]|短信|手机|收到/i,

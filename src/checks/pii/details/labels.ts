@@ -1,4 +1,7 @@
-/** Tells from the words around a value what kind of value it is. */
+/**
+ * Tells from the words around a value what kind of value it is. One that has the usual form of a kind needs a word for
+ * that kind nearby. One of a doubtful form needs the word right beside it.
+ */
 
 import type { Span } from "../../../text/value/source-offsets.js";
 import { isChineseNoun, isNoun } from "./lexicon.js";
@@ -13,7 +16,7 @@ export function namedBy(words: string): PlaceTest {
 
 /** Words for the numbers and codes that are no personal detail. */
 const OTHER_NUMBER = `${WORD_START}(?:${oneOf(`order booking reservation ticket invoice receipt tracking application ref(?:erence)? case claim
-  serial model flight confirmation error status promo coupon discount voucher zip postal post_?code sku paid charged costs? part parcel waybill call account product item transaction phone fee
+  serial model flight confirmation error status promo coupon discount voucher zip postal post_?code sku bay pcn paid charged costs? part parcel waybill call account product item transaction phone fee
   policy member(?:ship)? loyalty flyer pnr vin version build room seat balance total price amount ending(?:_in)? ext(?:ension)? reading`)}s?(?![a-z])|${oneOf(`订单 运单 单号
   编号(?<!(?:证|证件|护照|档案)编号) 型号 流水 受理 申请号 预约号 回执 快递 航班 票号 错误 报错 优惠 兑换 邮编 电话 (?<!不是)手机号 批次 券码 序列 货号 有效期 尾号(?!不) 房间 工号 学号 卡号 (?<![信q音书博钉])账号 会员号? 群号? 金额 余额 版本`)})`;
 /** In "the code for my order is…" the order is not what the number is. */
@@ -26,7 +29,7 @@ const WORD_BEFORE = new RegExp(
 );
 /** The lexicon has these as nouns, but they only lead up to a value. */
 const LINKING = new RegExp(
-  `^${oneOf(`are was has have does new old one mine here yes now right correct same code number try use add ping search put like think
+  `^${oneOf(`are was has have does new old one mine here yes now right correct same code number document try use add ping search put like think
     shows? says? reads? got get then just today yesterday [a-z]+ing 号码 名字 显示 车子 字母 数字`)}$`,
 );
 
@@ -63,7 +66,9 @@ export class Label {
     this.isBefore = endsWith(
       `${word}(?:${IN_SENTENCE}{0,${reach}}|${IN_SENTENCE}{0,40}(?:[。!?\\n]{1,2}${IN_SENTENCE}{0,24}){1,2})`,
     );
-    this.isOutweighed = endsWith(`(?!${NOT_SUBJECT})${OTHER_NUMBER}(?:(?!${word})[^,.。!?\\n]){0,24}`);
+    this.isOutweighed = endsWith(
+      `(?!${NOT_SUBJECT})${OTHER_NUMBER}(?:(?!${word})[^,.。!?\\n]){0,24}(?<!\\d (?:is|was) )`,
+    );
     // A word that has a value of its own after it says nothing of the one before it.
     this.isAfter = startsWith(`[^。!?\\n\\d]{0,24}${word}(?!${IN_SENTENCE}{0,14}\\d)`);
   }
@@ -82,5 +87,5 @@ export class Label {
 }
 
 export const isQuantity = startsWith(
-  ` ?${oneOf("元 块 次 个 条 位 人 年 秒 分钟 毫秒 万 公里 岁 积分 % (?:times|digits?|seconds|ms|minutes|dollars|users|points|miles|km)\\b")}`,
+  ` ?${oneOf("元 块 次 个 条 位 人 年 秒 分钟 毫秒 万 公里 岁 款 积分 % (?:times|digits?|seconds|ms|minutes|dollars|users|points|miles|km)\\b")}`,
 );

@@ -6,7 +6,7 @@ import { wordSet } from "../../text.js";
 import { isEnglishWord, isPlace, isThingName, listedForm } from "./lexicon.js";
 import { endsWith, matchAt, merged, oneOf, overlapTest, spansOf, startsWith } from "./text.js";
 
-const NUMBER = String.raw`(?:\bNo\.? ?|#(?=\d{1,4}-\d))?(?<![\w$£€/-]|#(?!\d{1,4}-\d)|\d[,:]|(?<!\bNo)\.)(?:\d{1,4}[a-z]?[/-]|\d-\d\d?-)?(?:[NS]\d{1,3} ?[EW]|[NSEW](?=\d{4})|[a-h]-)?\d{1,6}[A-Za-z]?(?: 1/2| ?½)?`;
+const NUMBER = String.raw`(?<![\w$£€./#-]|\d[,:])(?:No\.? ?|#(?=\d{1,4}-\d))?(?:\d{1,4}[a-z]?[/-]|\d-\d\d?-)?(?:[NS]\d{1,3} ?[EW]|[NSEW](?=\d{4})|[a-h]-)?\d{1,6}[A-Za-z]?(?: 1/2| ?½)?`;
 const WORD = String.raw`(?:[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}'-]{0,24}(?:(?<= (?:[nsew]|st|mt|ft|dr|jr))\.)?|\d{1,3}(?:st|nd|rd|th))`;
 const CAPITALISED = String.raw`\p{Lu}[\p{Lu}\p{Ll}'-]{1,24}`;
 const DIRECTION = String.raw`(?:(?<=[Aa]ve|Avenue|Street|St) \d{1,2}(?=,| #|$)|,? (?:[NS][EW]|[NS]\.[EW]\.)| (?:[NSEW]|(?:North|South)(?:east|west)?|East|West|Central|Upper|Lower|Rear)(?! \p{Lu}\p{Ll}))(?![\p{L}\d'-])`;
@@ -164,7 +164,7 @@ export function findLatinAddresses(text: string, isExpected: boolean): Span[] {
         isExpected || precedesUnit(text, span.end) || (followsAddressWord(text, span.start) && !isEnglishWord(first))
       );
     return (
-      /, .* (?:Lane|Road|Street|End|Green|Hill)$/.test(line) ||
+      /, .* (?:Lane|Road|Street)$|(?:Cottage|Rectory|Vicarage|Farm|Barn|Forge), /.test(line) ||
       isBeforeStreet(span) ||
       isSupported(span) ||
       hasProperName(text, span)

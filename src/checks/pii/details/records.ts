@@ -230,12 +230,15 @@ export class Field {
     const names = INNER_CODE_KEY.test(key) ? [`${outerKey} ${key}`] : [key];
     // An invoice is a document too, but has no nationality.
     if (/^doc(?:ument)? (?:no|number)$/.test(key) && this.hasSibling(ONLY_PERSONAL)) names.push("id number");
-    if (PLAIN_KEY.test(key)) {
+    if (PLAIN_KEY.test(key) && !/payment|支付/.test(outerKey)) {
       for (const owner of [outerKey, split(this.keys.kind?.() ?? "")])
         names.push(...(key === "code" ? [`${owner} code`] : [owner, `${owner} number`]));
     }
     const field = CODE_FIELDS.find(
-      ([type, keys, form]) => types.has(type) && form.test(value) && names.some((name) => keys.test(name)),
+      ([type, keys, form]) =>
+        types.has(type) &&
+        (type === "birthday" ? keys.test(key) : names.some((name) => keys.test(name))) &&
+        form.test(value),
     );
     return field && [{ type: field[0], start: 0, end: value.length }];
   }
