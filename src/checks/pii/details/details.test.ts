@@ -200,6 +200,10 @@ describe("a stream", () => {
     );
   });
 
+  test("does not read past the full stop after a signature", async () => {
+    await expectStreamsLikeWhole([REDACT], "Yours faithfully,\nArchibald McTavish. 你好", 1);
+  });
+
   test("holds back no more than the sentence", async () => {
     const text = "Your parcel left our warehouse on Monday. 您的包裹预计明天送达。".repeat(10);
     expect((await streamed(await guardOf(REDACT), split(text, 4))).meanHeld).toBeLessThan(25);

@@ -40,11 +40,11 @@ const CODE_AHEAD = 80;
 const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] = [
   ["id_document", /\d\d/, findDocuments],
   ["birthday", MAY_HOLD_BIRTHDAY, findBirthdays],
-  ["plate", /\d|plate|牌/i, findPlates],
+  ["plate", /\d|plate|牌|车号/i, findPlates],
   ["handle", MAY_HOLD_HANDLE, findHandles],
   [
     "one_time_code",
-    /code|token|digit|otp|[2m]fa|factor|pin|password|authenticator|verify|log ?in|sign in|confirm|sms|text|yzm|step|[码位令验]|短信|手机|收到/i,
+    /code|token|digit|otp|[2m]fa|factor|pin|password|authenticator|verify|log ?in|sign in|confirm| sent|sms|text|yzm|step|[码位令验]|短信|手机|收到/i,
     findOneTimeCodes,
   ],
 ];

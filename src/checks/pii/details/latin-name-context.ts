@@ -41,7 +41,8 @@ export function isChat(text: string, { isWhole, isProse }: Setting): boolean {
 // Cues: the words right beside a name
 
 const startsLine = endsWith(String.raw`(?:^|\n)[> ]{0,4}(?:[-*] |\d[.)] )?`);
-const endsLine = startsWith(String.raw`[ .!。]{0,2}(?:$|\r?\n(?![-*] ))| [|(]| (?:and|&) |,? [xX]{1,3}\b`);
+/** A stream lets a sentence go at its end, so nothing after that may count. */
+const endsLine = startsWith(String.raw`[ .]{0,2}(?:$|\r?\n(?![-*] ))| ?[!。]| [|(]| (?:and|&) |,? [xX]{1,3}\b`);
 const startsClause = endsWith(String.raw`^\s{0,4}|(?:[,.。!?:;\n]|\b(?:and|sure|yes|ok|okay)) {0,2}`);
 const endsClause = startsWith(String.raw` ?(?:$|[,.。;(\r\n\d${CONTACT}${ADDRESS}-]|and\b)`);
 const followsQuestionForPerson = endsWith(String.raw`\bwho(?:'s| is| will| should| do)\b${NEAR}{0,50}\?\s`);
