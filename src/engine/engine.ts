@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Stage } from "../checks/define.js";
 import { stopsAnswer } from "../policy/actions.js";
 import type { Policy, Rule } from "../policy/rule.js";
@@ -30,6 +31,8 @@ import { AnswerGate } from "./stream/gate.js";
 import { DefinitionChecker } from "./tool-definitions.js";
 import { ToolRuleWatcher } from "./tool-rules.js";
 import { warmUp } from "./warm-up.js";
+
+const LARGE_TEXT_LENGTH = 512 * 1024;
 
 /** What all the revisions of one guard share. */
 export interface SharedState {
@@ -283,7 +286,11 @@ export class PolicyEngine implements Engine, EvaluationContext {
       const activeRules = activeRulesFor(this.policy, parsed);
       const call = stage === "tool_input" ? new CallRestorer(this.policy, parsed, table) : undefined;
       const seen = call?.hasStandIns ? await call.restore() : parsed;
+      // Each of these passes over a large value takes a while, so other requests run in between.
+      const isLarge = typeof value === "string" && value.length >= LARGE_TEXT_LENGTH;
+      if (isLarge) await nextTurn();
       noteSources(this.policy, seen, table);
+      if (isLarge) await nextTurn();
       const hits = call ? call.hits : incomingValueHits(parsed, table);
       for (const hit of earlierHits) hits.push({ ...hit, target: seen.root, node: seen.root, start: -1, end: -1 });
       const evaluation = new Evaluation(this, { parsed, seen, activeRules, table, keep, hits });

@@ -2,6 +2,7 @@
 
 import type { Stage } from "../checks/define.js";
 import type { PlaceholderTable } from "../engine/placeholders/vault.js";
+import { jsonOf } from "../engine/transcript.js";
 import { readValue } from "../text/value/read-value.js";
 import { textsOf } from "../text/value/tree.js";
 import type { TimeSlice } from "../time-slice.js";
@@ -114,8 +115,11 @@ export class HiddenAcrossMessages {
 }
 
 function mayHoldKnownValue(table: PlaceholderTable, message: Message): boolean {
-  const mayHold = (value: unknown): boolean => typeof value !== "string" || table.valuesIn(value, true).length > 0;
-  return message.kind === "call" ? mayHold(message.args) : !message.withheld && message.texts.some(mayHold);
+  const holds = (text: string): boolean => table.valuesIn(text, true).length > 0;
+  if (message.kind !== "call") return !message.withheld && message.texts.some(holds);
+  const json = jsonOf(message.args);
+  // An escape may change how a value is written.
+  return json.includes("\\") || holds(json);
 }
 
 /** The message without the values that are hidden elsewhere in the conversation; the same object if it has none. */

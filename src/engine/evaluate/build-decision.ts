@@ -56,14 +56,13 @@ function withStrongestOutcome(hits: readonly Hit[]): Hit[] {
 
 /** The hit whose action is reported. An abort or an escalation wins over a plain block, whatever their priorities. */
 function decidingHit(strongestHits: readonly Hit[]): Hit | undefined {
-  const withAction = (action: string): Hit[] => strongestHits.filter((hit) => hit.action === action);
-  return [withAction("abort"), withAction("escalate"), strongestHits]
-    .find((hits) => hits.length > 0)
-    ?.reduce(preferred);
+  const action = ["abort", "escalate"].find((one) => strongestHits.some((hit) => hit.action === one));
+  const hits = action ? strongestHits.filter((hit) => hit.action === action) : strongestHits;
+  return hits.length > 0 ? hits.reduce(preferred) : undefined;
 }
 
 function preferred(a: Hit, b: Hit): Hit {
-  return byPrecedence(b.rule, a.rule) < 0 ? b : a;
+  return a.rule !== b.rule && byPrecedence(b.rule, a.rule) < 0 ? b : a;
 }
 
 /** A decision that hulan makes itself, with no rule behind it. */

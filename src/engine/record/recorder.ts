@@ -173,7 +173,7 @@ export class Recorder {
 
   private queuedContent(evidence: Evidence, conversation: string | undefined): QueuedContent {
     const { root } = evidence.seen;
-    if (sizeOf(root) > MAX_RECORDED) return { tooLarge: true };
+    if (sizeOf(root, MAX_RECORDED) > MAX_RECORDED) return { tooLarge: true };
     const copy = this.scrubber.copyChecked(evidence, this.caught.of(conversation));
     return {
       tooLarge: false,
@@ -328,13 +328,11 @@ function directTrace(span: SpanRecord, outcome: Decision["outcome"]): TraceRecor
 }
 
 function sample(findings: readonly Finding[]): Finding[] {
-  const counts = new Map<string, number>();
   const kept: Finding[] = [];
   for (const finding of findings) {
-    const kind = `${finding.rule}\0${finding.type}`;
-    const count = counts.get(kind) ?? 0;
-    if (count < FINDINGS_OF_A_KIND && kept.push(finding) === MAX_FINDINGS) break;
-    counts.set(kind, count + 1);
+    let alike = 0;
+    for (const { rule, type } of kept) if (rule === finding.rule && type === finding.type) alike++;
+    if (alike < FINDINGS_OF_A_KIND && kept.push(finding) === MAX_FINDINGS) break;
   }
   return kept;
 }

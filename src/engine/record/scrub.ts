@@ -88,7 +88,9 @@ export class Scrubber {
   copy(value: unknown, caught: Caught | undefined): ValueCopy | undefined {
     try {
       const root = readValue(value, "data");
-      return sizeOf(root) > MAX_RECORDED ? undefined : new ValueCopy(root, "data", this.#caughtIn(root, caught));
+      return sizeOf(root, MAX_RECORDED) > MAX_RECORDED
+        ? undefined
+        : new ValueCopy(root, "data", this.#caughtIn(root, caught));
     } catch {
       return undefined;
     }

@@ -112,12 +112,15 @@ export function rootOf(node: Node): Node {
 
 const NODE_BYTES = 128;
 
-/** About how many bytes a tree holds on to. */
-export function sizeOf(node: Node): number {
+/** About how many bytes a tree holds on to. It stops counting once that is past `limit`. */
+export function sizeOf(node: Node, limit: number = Number.POSITIVE_INFINITY): number {
   const { text, name, inner } = node;
-  let size = NODE_BYTES + 2 * text.length + (name ? sizeOf(name) : 0) + (inner ? sizeOf(inner) : 0);
+  let size = NODE_BYTES + 2 * text.length + (name ? sizeOf(name) : 0) + (inner ? sizeOf(inner, limit) : 0);
   if (node instanceof NumberList) return size + NODE_BYTES * node.count + 2 * (node.end - node.start);
-  for (const child of node.children ?? []) size += sizeOf(child);
+  for (const child of node.children ?? []) {
+    if (size > limit) break;
+    size += sizeOf(child, limit - size);
+  }
   return size;
 }
 
