@@ -1,4 +1,5 @@
 import { cpus } from "node:os";
+import { findings } from "./text/findings.js";
 import { loading } from "./text/loading.js";
 import { origin } from "./text/origin.js";
 import { peers } from "./text/peers.js";
@@ -7,7 +8,7 @@ import { sentences } from "./text/sentences.js";
 import { starting } from "./text/starting.js";
 import { streaming } from "./text/streaming.js";
 
-const PARTS = { peers, starting, loading, scaling, origin, streaming, sentences };
+const PARTS = { peers, starting, loading, scaling, findings, origin, streaming, sentences };
 
 const asked = process.argv.slice(2);
 if (asked.some((name) => !Object.hasOwn(PARTS, name))) {

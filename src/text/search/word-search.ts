@@ -195,12 +195,13 @@ export class WordSearch {
       return false;
 
     const context = new WordContext(folded, start, end);
-    const listed = this.listed.get(node)!;
     let isAccident = false;
-    if (isNumber) isAccident = context.isOtherNumber(listed);
+    if (isNumber) isAccident = context.isOtherNumber(this.listed.get(node)!);
     else if (end - start > 1) isAccident = context.straddlesWords();
-    else if (listed.charCodeAt(0) !== first && !this.text.startsWith(listed, folded.startOf(start))) {
-      isAccident = context.isOtherCharacter(listed);
+    else {
+      const listed = this.listed.get(node)!;
+      const isFolded = listed.charCodeAt(0) !== first && !this.text.startsWith(listed, folded.startOf(start));
+      isAccident = isFolded && context.isOtherCharacter(listed);
     }
     this.reachedEnd ||= context.reachedEnd;
     return isAccident;
