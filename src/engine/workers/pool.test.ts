@@ -19,13 +19,12 @@ const HIDE = { id: "pii", stage: ["input", "tool_output"], check: "pii", action:
 const limits = { ...WORKER_LIMITS };
 afterEach(() => void Object.assign(WORKER_LIMITS, limits));
 
-/** Calls `act` with the pool just after the next task was given to it. */
-function afterNextTask(act) {
+/** Calls `act` with the pool as the next task is given to it. Any later, and a quick worker could have finished. */
+function onNextTask(act) {
   const { run } = Piscina.prototype;
   vi.spyOn(Piscina.prototype, "run").mockImplementationOnce(function (...args) {
-    const result = run.apply(this, args);
     act(this);
-    return result;
+    return run.apply(this, args);
   });
 }
 
@@ -107,10 +106,10 @@ test("a message can quote the listed word that a worker found", async () => {
 test("a worker that dies gives a check error, and the values that wait get a new one", async () => {
   const guard = await guardOf(HIDE);
   await guard.check("input", LARGE);
-  afterNextTask(({ threads }) => {
+  onNextTask(({ threads }) => {
     for (const thread of threads) void thread.terminate();
   });
-  const [first, , last] = await Promise.all([LARGE.repeat(20), LARGE, LARGE].map((text) => guard.check("input", text)));
+  const [first, , last] = await Promise.all([LARGE, LARGE, LARGE].map((text) => guard.check("input", text)));
   expect(first).toMatchObject({
     outcome: "block",
     findings: [{ type: "check_error", info: { code: "worker_failed" } }],
@@ -121,7 +120,7 @@ test("a worker that dies gives a check error, and the values that wait get a new
 test("a caller that aborts gets its reason, and the next value is checked", async () => {
   const guard = await guardOf(HIDE);
   const controller = new AbortController();
-  afterNextTask(() => controller.abort(new Error("Gone.")));
+  onNextTask(() => controller.abort(new Error("Gone.")));
   await expect(guard.check("input", LARGE, { signal: controller.signal })).rejects.toThrow("Gone.");
   expect((await guard.check("input", LARGE)).outcome).toBe("rewrite");
 });
