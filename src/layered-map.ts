@@ -35,8 +35,9 @@ export class LayeredMap<Key, Value extends NonNullable<unknown>> implements Iter
   }
 
   copy(): LayeredMap<Key, Value> {
-    // At about the square root, merging the layers now and then costs as much as copying the newer one each time.
-    if (this.#own && this.#own.size ** 2 > 16 * this.#shared.size) this.#merge(this.#own);
+    // Merging takes time for every entry, and each copy takes time for the newer ones. The sum of both is least if the
+    // newer layer is merged once it is a few times the square root of the older.
+    if (this.#own && this.#own.size > 4 * Math.sqrt(this.#shared.size)) this.#merge(this.#own);
     const copy = new LayeredMap<Key, Value>();
     copy.#shared = this.#shared;
     copy.#own = this.#own && new Map(this.#own);

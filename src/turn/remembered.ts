@@ -28,8 +28,8 @@ export interface SavedSearch {
 /** Follows the walk through a request, so that a value which is hidden in one message is hidden in all of them. */
 export class HiddenAcrossMessages {
   /**
-   * `saved` is of the same first messages, and spares hashing those again. Nor is the store asked about them: a note that
-   * another process has written since is about a value that the model has had from this one already.
+   * `saved` is of the same first messages, which are not hashed again or looked up in the store. Another process may have
+   * noted a value in one since, but this process has already sent that message to the model, with the value in it.
    */
   static async open(
     run: RunState,

@@ -22,9 +22,13 @@ export interface ScanTask {
 /** What one rule's check found. Both threads read the value into the same tree, so a position names a node in either. */
 export interface Scan {
   /**
-   * Six numbers for each match, since they pass between threads far quicker than objects: which of the nodes that the
-   * rule's field selects, which of the `textsAndListsOf` that node, which number if that is a list, the start and the end
-   * (-1 if there is none), and which of `kinds`.
+   * Numbers pass between threads far quicker than objects, so each match is these six:
+   * 1. an index into the nodes that the rule's field selects
+   * 2. an index into the `textsAndListsOf` that node
+   * 3. an index into that, if it is a list of numbers
+   * 4. the start, or -1 if the match is about the whole text
+   * 5. the end, or -1
+   * 6. an index into `kinds`
    */
   found: Int32Array;
   /** The different matches, without their offsets. */

@@ -33,7 +33,13 @@ const followsBirthday = endsWith(`(?<![a-z](?=[a-z])|\\b(?:its|our) \\w+ )${BIRT
 const followsOldBirthday = endsWith(
   `${BIRTHDAY}[^。!?\\n]{0,12}(?:from|从|由|不是) ?(?:${DATE})(?: to |,? ?(?:改[成为]|应该?是|是))`,
 );
-const precedesEvent = startsWith(` ?(?:[入办注签买下开加毕结到]|的(?![吧啊呀哦])[${HAN}])`);
+const precedesEvent = startsWith(
+  ` ?(?:[入办注签买下开加毕结到]|的(?![吧啊呀哦])[${HAN}]|(?:joined|registered|ordered|signed|booked)\\b)`,
+);
+/** "For her birthday on March 4" sets a deadline, which the agent has to compare with other dates. */
+const followsOccasion = endsWith(
+  String.raw`\b(?:for|before|by) (?:[\w']+ ){1,3}birthday,? (?:on|which is(?: on)?) (?:the )?`,
+);
 const followsOtherDay = endsWith(
   String.raw`\b(?:for|by|until|since|expir[a-z]+|issued|joined|travell?ing|flying|leaving|arriving|(?<!born [^.。]{0,30})on) |(?:有效期|到期|签发|入职|注册)[^,。]{0,4}`,
 );
@@ -96,6 +102,7 @@ export function findBirthdays(text: string, isAsked: boolean): Span[] {
     const { start, end } = span;
     if (isQuantity(text, end) || /^,? ?1[0-8]\d\d(?!\d)/.test(text.slice(end, end + 7))) return false;
     if (/\d{3}年$/.test(text.slice(Math.max(0, start - 4), start))) return false;
+    if (followsOccasion(text, start) && !PAST_YEAR.test(value)) return false;
     if (followsBirthday(text, start) || birthdayLabel.names(text, span) || followsBornInChinese(text, start))
       return true;
     if (followsBorn(text, start)) return !isInEncyclopedia(text, span);

@@ -209,3 +209,27 @@ describe("a stream", () => {
     expect((await streamed(await guardOf(REDACT), split(text, 4))).meanHeld).toBeLessThan(25);
   });
 });
+
+test.each([
+  ["output", "Your vehicle deposit is GBP 250."],
+  ["output", "租车费用 CNY 1200"],
+  ["output", "Your car rental is confirmed: HTZ4821."],
+  ["output", "The SSD drive is the WDC-5000"],
+  ["output", "Please have your passport ready, and quote 84736251 at the desk."],
+  ["input", "I'm parking at the airport, then taking HAT170"],
+  ["input", "I need it for my daughter's birthday on March 4, 2025"],
+  ["tool_output", "Use code 202425 at checkout"],
+  ["tool_output", "We sent a text to confirm. Your pickup code is 482913."],
+  ["tool_output", "您的包裹已到驿站，短信取件码 583920"],
+  ["tool_output", "Send to Acme Returns, 400 Industrial Way, Reno, NV 89501."],
+  ["tool_output", '{"sku":"A1","name":"Nike Running Shorts","gender":"men","price":20}'],
+  ["tool_output", '{"name":"Wooden Train Set","age":"3+","price":20}'],
+  ["tool_output", '{"name":"Ella Maxi Dress","gender":"female","size":"M"}'],
+])("what the agent or the customer has to read stays at %s: %s", async (stage, text) => {
+  expect(await redacted(text, stage)).toBe(text);
+});
+
+test("a passenger is still a person beside a price, and a plate is one beside the speaker's car", async () => {
+  expect(await redacted('{"name":"Mia Li","seat":"12A","price":200}', "tool_output")).toContain('"[NAME]"');
+  expect(await redacted("My car is blocked in, it's KDL 4821")).toBe("My car is blocked in, it's [PLATE]");
+});

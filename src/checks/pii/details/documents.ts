@@ -11,10 +11,23 @@ const DOCUMENT =
   护照 军官证(?:号?[军士]字第)? 通行证 回乡[证卡] 台胞证 居[留住](?:身[份分])?证 居民身[份分]证(?=是?[香澳台]) 永居证 驾驶证(?:档案)? 驾照 入台证 旅行证 港澳证 证件 (?:香港|澳门|台湾)(?:永久性?)?(?:居民)?身[份分]证字? 身[份分]证字号`);
 const BRITISH_LICENCE = String.raw`[A-Z][A-Z9]{4}\d{6}[A-Z9]{2}\d[A-Z]{2}`;
 const IS_BRITISH_LICENCE = new RegExp(`^${BRITISH_LICENCE}$`);
-const DOCUMENT_NUMBER = new RegExp(
-  String.raw`(?<![A-Za-z\d_@/.-])(?:[A-Z]{1,2} ?\d{3} ?\d{3} ?\([\dAa]\)|[157]/\d{6}/\d|\d{7} ?\(\d\)|(?:[A-Z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?:[A-Z]|\([A-Z\d]{1,2}\))?|(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}|[a-z]\d{6}[a-z\d]{2}|${BRITISH_LICENCE}|[A-Z]\d{3,4}-\d{3,5}(?:-\d{1,5}){1,3}|[A-Z]\d{13,14}|8[123]0000\d{11}[\dX]|(?:[A-Z]{1,2} ?)?(?<!\d )(?:\d{3} \d{3} \d{3}|\d{3,4} \d{4}(?: \d{4})?)(?! \d)|[A-Z]{2}(?: \d\d){3} [A-D]|[A-Z]{2}\d\d \d{11}|[A-Z]{5}\d{4}[A-Z])(?![A-Za-z\d_@]|[./-]\d)`,
-  "g",
-);
+const FORMS = [
+  // Hong Kong's and Macau's ids
+  String.raw`[A-Z]{1,2} ?\d{3} ?\d{3} ?\([\dAa]\)|[157]/\d{6}/\d|\d{7} ?\(\d\)`,
+  // Most passports and permits
+  String.raw`(?:[A-Z]{1,2}[ -]|[A-Za-z]{0,3})\d{6,12}(?:[A-Z]|\([A-Z\d]{1,2}\))?`,
+  // Passports that mix letters and digits
+  String.raw`(?=[A-Z]{0,5}\d[A-Z]{0,5}\d)[A-Z\d]{8,9}|[a-z]\d{6}[a-z\d]{2}`,
+  // British and American driving licences
+  String.raw`${BRITISH_LICENCE}|[A-Z]\d{3,4}-\d{3,5}(?:-\d{1,5}){1,3}|[A-Z]\d{13,14}`,
+  // The mainland's residence permit for people from Hong Kong, Macau and Taiwan
+  String.raw`8[123]0000\d{11}[\dX]`,
+  // A number in groups
+  String.raw`(?:[A-Z]{1,2} ?)?(?<!\d )(?:\d{3} \d{3} \d{3}|\d{3,4} \d{4}(?: \d{4})?)(?! \d)`,
+  // A British National Insurance number, and India's driving licence and PAN
+  String.raw`[A-Z]{2}(?: \d\d){3} [A-D]|[A-Z]{2}\d\d \d{11}|[A-Z]{5}\d{4}[A-Z]`,
+].join("|");
+const DOCUMENT_NUMBER = new RegExp(String.raw`(?<![A-Za-z\d_@/.-])(?:${FORMS})(?![A-Za-z\d_@]|[./-]\d)`, "g");
 const documentLabel = new Label(DOCUMENT);
 const followsIdCard = namedBy(oneOf("身[份分]证 id(?:entity)?_card id_number my_id"));
 const LIKE_A_DATE_OR_PHONE = /^(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d$|^1[3-9]\d{9}$/;

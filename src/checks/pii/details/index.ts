@@ -50,7 +50,7 @@ const CODES: [DetailType, RegExp, (text: string, isAsked: boolean) => Span[]][] 
 ];
 /** A help page or a map gives a firm's address, which the agent has to be able to tell. */
 const followsFirm = endsWith(
-  `(?:\\b(?:(?:our|nearest) (?:[a-z]+ ){0,2}(?:stores?|shops?|offices?|warehouse|branch|showroom|clinic|cent(?:er|re))|returns? (?:address|to)|headquarter(?:s|ed)|visit us)\\b|门店|本店|网点|退货地址|寄回|总部|位于)(?:(?!customer|deliver|ship|your|客户|用户|收货|您|家|送)[^。!?\\n]){0,60}`,
+  `(?:\\b(?:(?:our|nearest) (?:[a-z]+ ){0,2}(?:stores?|shops?|offices?|warehouse|branch|showroom|clinic|cent(?:er|re))|returns? (?:address|to)|to (?:[a-z]+ ){0,2}returns|headquarter(?:s|ed)|visit us)\\b|门店|本店|网点|退货地址|寄回|总部|位于)(?:(?!customer|deliver|ship|your|客户|用户|收货|您|家|送)[^。!?\\n]){0,60}`,
 );
 /** It begins with a digit, which makes it quick on prose. */
 const MAY_HOLD_DOCUMENT = /[\d０-９](?:[\d０-９]{5}|\d\d[ -]\d{3}|\d \d\d [A-D]|[A-Z]{1,5}\d|\d[A-Z]|(?<=[A-Z]\d)\d)/;

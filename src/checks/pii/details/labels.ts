@@ -15,7 +15,7 @@ export function namedBy(words: string): PlaceTest {
 }
 
 /** Words for the numbers and codes that are no personal detail. */
-const OTHER_NUMBER = `${WORD_START}(?:${oneOf(`order booking reservation ticket invoice receipt tracking application ref(?:erence)? case claim
+const OTHER_NUMBER = `${WORD_START}(?:${oneOf(`order quote booking reservation ticket invoice receipt tracking application ref(?:erence)? case claim
   serial model flight confirmation error status promo coupon discount voucher zip postal post_?code sku bay pcn paid charged costs? part parcel waybill call account product item transaction phone fee
   policy member(?:ship)? loyalty flyer pnr vin version build room seat balance total price amount ending(?:_in)? ext(?:ension)? reading`)}s?(?![a-z])|${oneOf(`订单 运单 单号
   编号(?<!(?:证|证件|护照|档案)编号) 型号 流水 受理 申请号 预约号 回执 快递 航班 票号 错误 报错 优惠 兑换 邮编 电话 (?<!不是)手机号 批次 券码 序列 货号 有效期 尾号(?!不) 房间 工号 学号 卡号 (?<![信q音书博钉])账号 会员号? 群号? 金额 余额 版本`)})`;

@@ -197,6 +197,14 @@ function precedesNoun(text: string, end: number): boolean {
   return !!word && !NOT_GOODS.test(word) && (isNoun(word) || isNoun(word.replace(/s$/, "")));
 }
 
+/** A name in a short message is usually of someone in the conversation. The less it looks like one, the more cue it needs. */
+function bonusInChat(cue: number, words: readonly Word[]): number {
+  const isCapitalised = /^\p{Lu}/u.test(words[0]!.written);
+  if (cue >= 2) return 2;
+  if (words.length > 1) return isCapitalised || cue >= 1 ? 2 : 0;
+  return isCapitalised && cue >= 1 ? 1 : 0;
+}
+
 /** The most that `contextScore` gives. */
 export const MAX_CONTEXT_SCORE = 8;
 
@@ -208,13 +216,9 @@ export function contextScore(text: string, words: readonly Word[], context: Cont
   const isRequest = followsRequest(text, start) || precedesRequest(text, end);
   const isActing = precedesAction(text, end);
 
-  // A chat stands in for a weak cue, but not for one word or for words in lower case that have none.
   let score = cue;
-  if (context.isChat) {
-    const marks = Number(isFull) + Number(/^\p{Lu}/u.test(first.written));
-    const bonus = marks === 2 || cue >= 2 || (isFull && cue >= 1) ? 2 : marks === 1 && cue >= 1 ? 1 : 0;
-    score = Math.max(cue, Math.min(cue + bonus, STRONG_CUE));
-  } else if (cue < CLEAR_CUE) score -= isRequest ? 1.5 : 3.5;
+  if (context.isChat) score = Math.max(cue, Math.min(cue + bonusInChat(cue, words), STRONG_CUE));
+  else if (cue < CLEAR_CUE) score -= isRequest ? 1.5 : 3.5;
 
   // Customers share their names with famous people and with brands.
   if (cue >= STRONG_CUE && isFull && isGivenName(first.listed) && !isEnglishWord(first.listed)) score += 1.5;

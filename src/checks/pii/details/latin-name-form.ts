@@ -303,6 +303,10 @@ export function latinNameInField(value: string, accepts: Accepts): Detail | unde
   if (words.some(({ listed }, index) => index > 0 && NOT_A_PERSON.has(listed))) return undefined;
   if (words.every(({ listed }) => NOT_NAMES.has(listed) || listed === "available" || listed === "provided"))
     return undefined;
+  // Goods are often named after a person, as in "Ella Maxi Dress".
+  const { listed: last } = words.at(-1)!;
+  if (accepts === "full" && words.length > 2 && last.length > 4 && isEnglishWord(last) && !isFamilyName(last))
+    return undefined;
   if (accepts !== "any") {
     const inOrder = value[words[0]!.end] === "," ? words.toReversed() : words;
     if (words.some(({ listed }) => listed.length > 1 && NOT_NAMES.has(listed)) || formScore(inOrder) < NEEDED[accepts])

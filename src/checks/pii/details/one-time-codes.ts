@@ -19,7 +19,7 @@ const SHORT_CODE =
 /** A year, a service line or a round sum. */
 const UNLIKE_A_CODE = /^(?:19|20)\d\d$|^(?:1[02]|9[56])\d{3}$|000$/;
 const followsOtherCode = endsWith(
-  String.raw`\b(?:area|source|exit|sort|country|bar|door|gate|dress|course|branch|tax) ?code(?: is|:)? |[条维件货邮]码[是为:]?|\bfrom |来自|[拨打至]|发到`,
+  String.raw`\b(?:area|source|exit|sort|country|bar|door|gate|dress|course|branch|tax|pick-?up|collection|locker|access|gift|return) ?(?:code|pin)(?: is|:)? |(?:[条维件货邮餐票]|核销|自提)码[是为]?:? ?|\bfrom |来自|[拨打至]|发到`,
 );
 const followsSending = endsWith(
   String.raw`(?:\b(?:text(?:ed)?|sms|sent|received|got|emailed|my code|share|confirm|verify)\b|短信|收到|发来)[^。!?\n]{0,40}`,
@@ -27,6 +27,9 @@ const followsSending = endsWith(
 const followsTheCode = endsWith("(?:^|[,。.\\n] ?)(?:the code is |码是)");
 /** 验证码是10690000发的 gives the sender. */
 const precedesSending = startsWith("发[的来]");
+const precedesOffer = startsWith(
+  " (?:at (?:the )?(?:checkout|till|counter|locker)|for [^。!?\\n]{0,12}off\\b|to (?:save|collect|pick up))",
+);
 const precedesUse = startsWith(" to (?:verify|log ?in|sign in)");
 const followsCodeWord = endsWith(String.raw`(?:\b(?:code|pin)\b|码)[^。!?\n\d]{0,40}`);
 
@@ -35,7 +38,13 @@ export function findOneTimeCodes(text: string, isAsked: boolean): Span[] {
     const { start, end } = span;
     if (isQuantity(text, end) || /^\d+(?:st|nd|rd|th|min|mins|sec|ms|s|am|pm)$/.test(value)) return false;
     if (codeLabel.names(text, span)) return !precedesSending(text, end);
-    if (UNLIKE_A_CODE.test(value) || /^[A-Z-]+$/.test(value) || followsOtherCode(text, start)) return false;
+    if (
+      UNLIKE_A_CODE.test(value) ||
+      /^[A-Z-]+$/.test(value) ||
+      followsOtherCode(text, start) ||
+      precedesOffer(text, end)
+    )
+      return false;
     // Letters and then digits are an error's or a model's number.
     if (/^(?!G-)(?:[A-Z]+-?\d+|.*[a-z].*\d+|\d+[a-zA-Z]+)$/.test(value)) return false;
     if ((isAsked && !followsOtherWord(text, start)) || codeLabel.isNear(text, span)) return true;

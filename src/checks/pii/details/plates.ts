@@ -14,9 +14,19 @@ const OTHER_PLATE =
   /(?<![\w-])(?!(?:NO|REG|IS|PLATE|VEHICLE|NUMBER|CAR|MY|LPN|VRM|VRN|TAG|REGO)\b)(?:[A-Z]{2} \d\d? [A-Z]{1,3} \d{4}|[A-Z\d]{1,10}(?:[ ·-][A-Z\d]{1,5}){0,2}|[a-z]{2}\d\d [a-z]{3}|[a-z\d]{5,8})(?![\w-])/g;
 const plateLabel = new Label(PLATE);
 const followsOwnPlate = endsWith("(?:vanity|custom|personali[sz]ed|licen[cs]e|my) plate(?: is| reads| says|:) ");
+const MAKE = oneOf("toyota honda ford tesla nissan bmw audi chevy hyundai kia subaru mazda vw suv sedan");
 const carLabel = new Label(
   oneOf(
-    `(?:car|vehicle|van|truck|motor(?:bike|cycle)|registration|driv(?:e|ing)|park(?:ed|ing)|tow(?:ed)?|toll|mot|tags?|toyota|honda|ford|tesla|nissan|bmw|audi|chevy|hyundai|kia|subaru|mazda|vw|suv|sedan)\\b 车 挪 驾驶 加油 违章 年检 保险`,
+    `(?:car|vehicle|van|truck|motor(?:bike|cycle)|registration|driv(?:e|ing)|park(?:ed|ing)|tow(?:ed)?|toll|mot|tags?|${MAKE})\\b 车 挪 驾驶 加油 违章 年检 保险`,
+  ),
+);
+/** Many American plates have this form, and so do flights, bookings and models. */
+const LIKE_ANY_CODE = /^[A-Z]{3}[ -]?\d{3,4}$/;
+const CURRENCIES = new Set(["RMB", ...Intl.supportedValuesOf("currency")]);
+const ownCarLabel = new Label(
+  oneOf(
+    `(?:my|our|his|her)_(?:[a-z]+_){0,2}(?:car|vehicle|van|truck|motor(?:bike|cycle)|suv|sedan)\\b(?!_(?:seat|rental|hire|charger))
+    (?:i_drive|driving|in|it's)_an?_(?:[a-z]+_){0,2}${MAKE} (?:black|white|silver|gr[ae]y|red|blue|green)_${MAKE} registration tags?\\b towed\\b 我的?车(?!载) 挪 违章`,
   ),
 );
 /** British, Californian and other American, Indian, and French or Italian. */
@@ -42,8 +52,9 @@ export function findPlates(text: string, isAsked: boolean): Span[] {
     if (!/\d/.test(value)) return /^[A-Z ]+$/.test(value) && followsOwnPlate(text, span.start);
     if (plateLabel.names(text, span)) return /[a-z]/i.test(value) || length > 4;
     if (BRITISH_PLATE.test(value) && !followsOtherWord(text, span.start)) return true;
+    if (CURRENCIES.has(value.replace(/ ?\d+$/, ""))) return false;
     const isUsual = USUAL_PLATE.test(value.toUpperCase());
-    if (isUsual && carLabel.isNear(text, span)) return true;
+    if (isUsual && (LIKE_ANY_CODE.test(value.toUpperCase()) ? ownCarLabel : carLabel).isNear(text, span)) return true;
     const isLikely = isUsual || (/[A-Z]/.test(value) && length > 4);
     return isLikely && (isAsked || plateLabel.isNear(text, span));
   });

@@ -61,8 +61,11 @@ const FIRM_KEY =
   /(?<![a-z])(?:store|shop|hotel|restaurant|warehouse|merchant|branch|branche|compan(?:y|ie)|venue|hospital|clinic|attraction|poi|station|office|organi[sz]ation|vendor|supplier|businesse?|outlet|dealer|atm|pharmac(?:y|ie)|return)s?(?![a-z])|门店|店铺|酒店|餐[厅馆]|仓库|商[家户]|网点|景点|医院|退货/;
 /** Keys that only a person's record has, keys that a firm's has too, and keys that no person's has. */
 const ONLY_PERSONAL = keyEndingIn(
-  "dob birth(?:_?(?:day|date))? gender sex age passport(?:_(?:no|number))? ssn id_(?:card|no|number) nationality relation(?:ship)? seat 性别 年龄 生日 出生日期 身份证号?码? 证件号码?",
+  "dob birth(?:_?(?:day|date))? passport(?:_(?:no|number))? ssn id_(?:card|no|number) nationality relation(?:ship)? 生日 出生日期 身份证号?码? 证件号码?",
 );
+/** Clothes, toys and furniture have these too. */
+const MOSTLY_PERSONAL = keyEndingIn("gender sex age seat 性别 年龄");
+const OF_GOODS = keyEndingIn("sizes? colou?rs? material 尺码 颜色 材质");
 const CONTACT_KEY = keyEndingIn(
   "e_mail(?:_address)? (?:tele)?phone(?:_(?:no|number))? mobile tel address (?:user|customer|member|employee|patient|student)_id 电话 手机号?码? 邮箱 地址",
 );
@@ -203,6 +206,10 @@ export class Field {
     return this.keys.siblings().some((sibling) => pattern.test(split(sibling)));
   }
 
+  private get isPersonal(): boolean {
+    return this.hasSibling(ONLY_PERSONAL) || this.hasSibling(MOSTLY_PERSONAL);
+  }
+
   /** The address of a shop or a hotel is public, and the agent has to be able to tell it. */
   get isFirmsAddress(): boolean {
     if (!ADDRESS_KEY.test(this.key) && !LINE_KEY.test(this.key) && !/location|位置/.test(this.key)) return false;
@@ -210,7 +217,7 @@ export class Field {
     if (/shipping|delivery|billing|home|收货|收件|住址/.test(`${outerKey} ${this.key}`) || PERSON_KEY.test(outerKey))
       return false;
     if (FIRM_KEY.test(this.key) || FIRM_KEY.test(outerKey)) return true;
-    return this.hasSibling(NEVER_PERSONAL) && !this.hasSibling(ONLY_PERSONAL);
+    return this.hasSibling(NEVER_PERSONAL) && !this.isPersonal;
   }
 
   /** The details that the key names. `text` is the value, in its plain form. */
@@ -229,7 +236,7 @@ export class Field {
     const { key, outerKey } = this;
     const names = INNER_CODE_KEY.test(key) ? [`${outerKey} ${key}`] : [key];
     // An invoice is a document too, but has no nationality.
-    if (/^doc(?:ument)? (?:no|number)$/.test(key) && this.hasSibling(ONLY_PERSONAL)) names.push("id number");
+    if (/^doc(?:ument)? (?:no|number)$/.test(key) && this.isPersonal) names.push("id number");
     if (PLAIN_KEY.test(key) && !/payment|支付/.test(outerKey)) {
       for (const owner of [outerKey, split(this.keys.kind?.() ?? "")])
         names.push(...(key === "code" ? [`${owner} code`] : [owner, `${owner} number`]));
@@ -285,6 +292,10 @@ export class Field {
     if (owner !== "") return PERSON_KEY.test(owner) ? "any" : mayBePersonKey(owner) ? "full" : undefined;
     const { outerKey } = this;
     if (this.hasSibling(ONLY_PERSONAL) && !THING_KEY.test(outerKey)) return "any";
+    if (this.hasSibling(MOSTLY_PERSONAL) && !THING_KEY.test(outerKey)) {
+      const mayBeGoods = !PERSON_KEY.test(outerKey) && (this.hasSibling(FOR_SALE) || this.hasSibling(OF_GOODS));
+      return mayBeGoods ? "full" : "any";
+    }
     if (PERSON_KEY.test(outerKey) || ADDRESS_KEY.test(outerKey))
       return /^(?:owner|agent|client|sender)s?$/.test(outerKey) ? "known" : "unknown";
     if (FIRM_KEY.test(outerKey) || this.hasSibling(NEVER_PERSONAL)) return undefined;
