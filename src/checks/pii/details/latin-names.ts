@@ -23,6 +23,8 @@ import { type Detail, endsWith, oneOf, type Setting, spansOf } from "./text.js";
 
 const NEEDED_SCORE = 5.5;
 const MAX_LIST_LENGTH = 160;
+/** Far quicker than the next pattern, and most Chinese texts fail it. */
+const LATIN_WORD = /[A-Za-z\u00c0-\u052f\u1e00-\u1fff]{2}/;
 const WORD_START = /(?<![\p{Lu}\p{Ll}\p{M}\d_@#$<]|\p{Ll}[/'-])(?:\p{Lu}[\p{Lu}\p{Ll}-]*|(?<![./\\=])[a-z]{2,})/gu;
 const LIST_GAP =
   /^(?: ?\([^()\n]{1,30}\))?(?:,? (?:and|&|or|to|not|with|for) |[,;、和] ?| [/+] |(?:\r?\n[-*]|,?\s{1,2}\d[.)]) )$/;
@@ -42,6 +44,7 @@ const followsIntroduction = endsWith(`\\b(?:${INTRODUCTIONS.join("|")})${OPENING
 const followsTitle = endsWith(String.raw`\b(?:M(?:r|rs|s|x)\.?|Miss|Mister|M(?:R|RS)\.?) `, "");
 
 export function findLatinNames(text: string, setting: Setting): Detail[] {
+  if (!LATIN_WORD.test(text)) return [];
   const starts = spansOf(WORD_START, text, (_, word) => mayBeginName(word));
   const context = { ...setting, isChat: starts.length > 0 && isChat(text, setting), isListed: false };
   const names: Detail[] = [];

@@ -35,16 +35,52 @@ export const isPlace = memberOf(() => data.places);
 export const isPinyinSurname = memberOf(() => data.pinyinSurnames);
 export const isPinyinSyllable = memberOf(() => data.pinyinSyllables);
 
+const PAIR_BITS = 2 ** 20;
+
+/** Each character of a text is looked up dozens of times, and most look-ups fail. Two small tables answer those. */
+class Costs {
+  /** One more than the cost, or 0 for a character that is not listed. */
+  readonly #ofCharacters = new Uint8Array(0x10000);
+  /** A bit for the hash of the first two characters of each longer item. */
+  readonly #beginnings = new Uint8Array(PAIR_BITS / 8);
+  readonly #ofLonger = new Map<string, number>();
+
+  constructor(tables: readonly Record<string, string>[]) {
+    for (const [cost, list] of tables.flatMap(Object.entries)) {
+      for (const item of list.split(" ")) this.#add(item, Number(cost));
+    }
+  }
+
+  #add(item: string, cost: number): void {
+    if (item.length === 1) {
+      this.#ofCharacters[item.charCodeAt(0)] = cost + 1;
+      return;
+    }
+    const bit = pairBit(item);
+    this.#beginnings[bit >> 3]! |= 1 << (bit & 7);
+    this.#ofLonger.set(item, cost);
+  }
+
+  of(item: string): number | undefined {
+    if (item.length === 1) {
+      const stored = this.#ofCharacters[item.charCodeAt(0)]!;
+      return stored === 0 ? undefined : stored - 1;
+    }
+    const bit = pairBit(item);
+    return this.#beginnings[bit >> 3]! & (1 << (bit & 7)) ? this.#ofLonger.get(item) : undefined;
+  }
+}
+
+function pairBit(item: string): number {
+  return (item.charCodeAt(0) * 40_503 + item.charCodeAt(1)) & (PAIR_BITS - 1);
+}
+
 /** Looks an item up in lists that stand under their cost. A cost is in bits: what is half as frequent costs one more. */
 function costIn(...tables: Record<string, string>[]): (item: string) => number | undefined {
-  let costs: Map<string, number> | undefined;
+  let costs: Costs | undefined;
   return (item) => {
-    if (!costs) {
-      costs = new Map();
-      for (const [cost, list] of tables.flatMap(Object.entries))
-        for (const one of list.split(" ")) costs.set(one, Number(cost));
-    }
-    return costs.get(item);
+    costs ??= new Costs(tables);
+    return costs.of(item);
   };
 }
 
