@@ -23,3 +23,9 @@ export interface PortableCheck {
   files: Map<string, string>;
   rule: { hasField?: boolean; targeted?: boolean; readsCalls?: boolean };
 }
+
+/** Looking for names and addresses takes many times as long as any other scan. */
+export function isCostly({ id, options }: PortableCheck): boolean {
+  const { types = [] } = options as { types?: string[] };
+  return id === pii.id && (types.includes("name") || types.includes("address"));
+}

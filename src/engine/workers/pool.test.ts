@@ -39,6 +39,15 @@ test("only a large value goes to a worker, and the application's own function st
   expect(run).toHaveBeenCalledOnce();
 });
 
+test("a shorter value goes to a worker if a rule looks for names", async () => {
+  const run = vi.spyOn(Piscina.prototype, "run");
+  const text = LARGE.slice(-40_000);
+  await (await guardOf(HIDE)).check("input", text);
+  expect(run).not.toHaveBeenCalled();
+  await (await guardOf({ ...HIDE, options: { types: ["name"] } })).check("input", text);
+  expect(run).toHaveBeenCalledOnce();
+});
+
 test("a worker's decision is the one that the calling thread would make", async () => {
   const folder = await mkdtemp(join(tmpdir(), "hulan-"));
   onTestFinished(() => rm(folder, { recursive: true }));

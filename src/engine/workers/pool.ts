@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import pLimit from "p-limit";
 import type { Piscina } from "piscina";
+import { isCostly } from "../../checks/portable.js";
 import type { Rule } from "../../policy/rule.js";
 import { copyOf } from "../../text/value/plain-value.js";
 import type { Failure } from "../evaluate/hit.js";
@@ -12,7 +13,7 @@ import type { Scan, ScanTask } from "./scan-task.js";
 
 /** In characters. Tests lower them. */
 export const WORKER_LIMITS = {
-  /** A value of this length or more goes to a worker. */
+  /** A value of this length or more goes to a worker. For a costly check, a quarter of it is enough. */
   minLength: 128 * 1024,
   /** With this much waiting for a worker, the queue is full. */
   maxWaiting: 16 * 1024 * 1024,
@@ -45,7 +46,9 @@ export function isQueueFull(): boolean {
 
 /** Whether a worker should scan this value for these rules. Otherwise they all run on the caller's thread. */
 export function needsWorker(parsed: ParsedValue, rules: readonly Rule[]): boolean {
-  if (parsed.length < WORKER_LIMITS.minLength || !rules.some(({ portable }) => portable)) return false;
+  const [{ length }, { minLength }] = [parsed, WORKER_LIMITS];
+  if (length < minLength / 4) return false;
+  if (!rules.some(({ portable }) => portable && (length >= minLength || isCostly(portable)))) return false;
   // The string that a `toJSON` gave would be read in another way than its copy.
   if (parsed.root.kind === "string" && typeof parsed.root.original !== "string") return false;
   // An application's bundler leaves the worker's file behind.
