@@ -15,6 +15,7 @@ const DAY = String.raw`(?:[0-3]?\d(?!\d)(?:st|nd|rd|th)?|(?:(?:twenty|thirty)[ -
 const YEAR = String.raw`(?:19|20)\d\d`;
 const SPELT_NUMBER = `(?:(?:${TENS.join("|")})(?:[ -](?:${ONES.slice(0, 9).join("|")}))?|${ONES.join("|")})\\b`;
 const SPELT_YEAR = `(?:(?:nineteen|twenty)[ -](?:oh )?${SPELT_NUMBER}|two thousand(?: (?:and )?${SPELT_NUMBER})?)`;
+const ENDS_IN_SPELT_YEAR = new RegExp(`${SPELT_YEAR}$`);
 const YEAR_AFTER = String.raw`(?:\.?(?:, ?| of |[ /-])(?:${YEAR}|${SPELT_YEAR}|'\d\d)|[/-]\d\d)`;
 const CHINESE_NUMBER = String.raw`(?:\d\d?|[一二三四五六七八九十廿]{1,3})`;
 const CHINESE_YEAR = String.raw`(?:${YEAR}|\d\d|[〇零一二三四五六七八九]{2,4}) ?年 ?`;
@@ -59,7 +60,7 @@ function withoutNumberWords(text: string): string {
     ONES.indexOf(word) + 1 || ORDINALS.indexOf(word) + 1 || (TENS.includes(word) ? 10 * (TENS.indexOf(word) + 2) : 0);
   const sumOf = (words: string): number => words.split(/[ -]/).reduce((sum, word) => sum + numberFor(word), 0);
   return text
-    .replace(new RegExp(`${SPELT_YEAR}$`), (year) => {
+    .replace(ENDS_IN_SPELT_YEAR, (year) => {
       const century = year.startsWith("nineteen") ? 1900 : 2000;
       return `${century + sumOf(year.replace(/^[a-z]+/, ""))}`;
     })

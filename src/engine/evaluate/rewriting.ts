@@ -30,18 +30,14 @@ export interface StandInWriter {
 /** The number that a file viewer puts before each line, which is no part of a value that spans lines. */
 const LINE_NUMBER = /\r?\n *\d+(?:→|\t| ?\| ?|: )/g;
 
-/** Collects every enforced rewrite among the hits. */
-export function rewriteFor(root: Node, hits: readonly Hit[], writer: StandInWriter): Rewrite {
+/** Collects every enforced rewrite among the hits, for a writer that keeps no record of them. */
+export function rewriteFor(root: Node, hits: readonly Hit[], writer: Omit<StandInWriter, "edited">): Rewrite {
   const { rewrite, texts } = beginRewrite(root, hits, writer);
-  for (const [node, found] of texts) {
-    const edits = editsFor(node.text, found, writer);
-    rewrite.editAll(node, edits);
-    writer.edited?.(node, edits);
-  }
+  for (const [node, found] of texts) rewrite.editAll(node, editsFor(node.text, found, writer));
   return withAppends(rewrite, hits);
 }
 
-/** The same, for a writer that takes a while over each placeholder. One value may need 300,000. */
+/** The same for any writer, which may take a while over each placeholder. One value may need 300,000. */
 export async function rewriteInSlices(
   root: Node,
   hits: readonly Hit[],

@@ -2,7 +2,6 @@ import { detach } from "../../text/detach.js";
 import { splitsPair } from "../../text/surrogates.js";
 import { MAX_REWRITTEN_BYTES } from "../../text/value/limits.js";
 import { readValue } from "../../text/value/read-value.js";
-import { sizeOf } from "../../text/value/tree.js";
 import { wholeText } from "../../text/value/whole-text.js";
 import type { CheckRequest, Trace } from "../contract.js";
 import type { Decision, Finding } from "../decision.js";
@@ -21,7 +20,7 @@ import type {
   TraceSink,
   TraceStatus,
 } from "./records.js";
-import { type CaughtValues, MAX_RECORDED, type Scrubber, type ValueCopy, WITHHELD } from "./scrub.js";
+import { type CaughtValues, isTooLargeToRecord, type Scrubber, type ValueCopy, WITHHELD } from "./scrub.js";
 
 export const MAX_CONTENT_LENGTH = 8000;
 const MAX_NOTE_LENGTH = 2000;
@@ -173,7 +172,7 @@ export class Recorder {
 
   private queuedContent(evidence: Evidence, conversation: string | undefined): QueuedContent {
     const { root } = evidence.seen;
-    if (sizeOf(root, MAX_RECORDED) > MAX_RECORDED) return { tooLarge: true };
+    if (isTooLargeToRecord(root)) return { tooLarge: true };
     const copy = this.scrubber.copyChecked(evidence, this.caught.of(conversation));
     return {
       tooLarge: false,

@@ -26,6 +26,10 @@ export const WITHHELD = "[WITHHELD]";
  */
 export const MAX_RECORDED = 2 * 1024 * 1024;
 
+export function isTooLargeToRecord(root: Node): boolean {
+  return sizeOf(root, MAX_RECORDED) > MAX_RECORDED;
+}
+
 /** What a check is tried on before the scrubber gives it any content. */
 const PROBE_TEXT = "This is a test.";
 
@@ -88,9 +92,7 @@ export class Scrubber {
   copy(value: unknown, caught: Caught | undefined): ValueCopy | undefined {
     try {
       const root = readValue(value, "data");
-      return sizeOf(root, MAX_RECORDED) > MAX_RECORDED
-        ? undefined
-        : new ValueCopy(root, "data", this.#caughtIn(root, caught));
+      return isTooLargeToRecord(root) ? undefined : new ValueCopy(root, "data", this.#caughtIn(root, caught));
     } catch {
       return undefined;
     }

@@ -218,7 +218,7 @@ export function isNameWithoutSurname(text: string): boolean {
   return namesAt(text, 0).some(({ end, score }) => end === text.length && score > 0);
 }
 
-export function namePart(text: string, start: number, role: NamePart["role"]): NamePart {
+function namePart(text: string, start: number, role: NamePart["role"]): NamePart {
   return { start, end: start + text.length, role, isWord: text.length === 1 || isChineseWord(text) };
 }
 
